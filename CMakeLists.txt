@@ -1,0 +1,42 @@
+# The engine. With Emscripten this builds the wasm modules; natively it builds the GoogleTest suite
+# under sanitizers. `npm run build` and `npm test` find the tools and call it.
+cmake_minimum_required(VERSION 3.22)
+project(ocellus LANGUAGES CXX)
+
+option(OCELLUS_THREADS "Build the wasm modules for shared memory" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+if(DEFINED ENV{CI})
+  add_compile_options(-Werror)
+endif()
+
+if(EMSCRIPTEN)
+  # The download is a feature: everything but the kernels is built for size.
+  set(shared_flags -Oz -msimd128 -fwasm-exceptions -fno-rtti -Wno-version-check)
+  if(OCELLUS_THREADS)
+    list(APPEND shared_flags -sSHARED_MEMORY)
+  endif()
+  add_compile_options(${shared_flags})
+  add_compile_definitions(NDEBUG EMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+  add_link_options(${shared_flags})
+else()
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_compile_options(-O0 -g1 ${sanitizers})
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
+
+add_subdirectory(schema)
+add_subdirectory(src)
+if(EMSCRIPTEN)
+  add_subdirectory(bindings)
+else()
+  enable_testing()
+  add_subdirectory(tests/native)
+endif()

@@ -1,0 +1,26 @@
+// Memory that JavaScript fills, and the threads that it lends.
+#include <emscripten/bind.h>
+
+#include "base/arithmetic.h"
+#include "base/buffer.h"
+#include "guard.h"
+
+namespace ocellus::bindings {
+
+ThreadPool& threadPool() {
+  static constinit ThreadPool pool;
+  return pool;
+}
+
+/// The entry of a helper thread. It never returns.
+extern "C" void ocellus_serve(size_t thread) { threadPool().serve(thread); }
+
+EMSCRIPTEN_BINDINGS(memory) {
+  emscripten::class_<Buffer>("Buffer").constructor<>().function(
+      "reserve", +[](Buffer& buffer, double bytes) {
+        guard([&] { buffer.reserve(saturateToInteger(bytes)); });
+        return addressOf(buffer.data());
+      });
+}
+
+}  // namespace ocellus::bindings

@@ -1,0 +1,16 @@
+import { readFile } from 'node:fs/promises';
+
+export { availableParallelism as cores } from 'node:os';
+
+export const isPageThread = (): boolean => false;
+
+export const canShareMemory = (): boolean => true;
+
+/** Anything that is not a URL is a file path. */
+export async function readLocation(location: string | URL, signal?: AbortSignal): Promise<Uint8Array<ArrayBuffer> | Response> {
+  const text = String(location);
+  if (/^(https?|data|blob):/i.test(text)) return fetch(text, { signal });
+  const file = await readFile(/^file:/i.test(text) ? new URL(text) : text, { signal });
+  // A small file may be part of a pool, which must not be transferred to a worker.
+  return file.byteLength === file.buffer.byteLength ? new Uint8Array(file.buffer) : new Uint8Array(file);
+}

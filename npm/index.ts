@@ -1,0 +1,5 @@
+export { OcellusError, type ErrorCode } from './errors.js';
+export { load } from './load.js';
+export type { Session } from './session.js';
+export { Tensor, type DType, type TensorData, type TensorLike } from './tensor.js';
+export type * from './types.js';

@@ -1,0 +1,24 @@
+// `ocellus/inspect`: operator signatures, and what the engine makes of a model.
+import { getEngine } from './engine/engine.js';
+import { LocalRunner } from './local-runner.js';
+import { readSource } from './source.js';
+import type { ModelSource } from './types.js';
+
+export { SchemaInfo, type Slot } from './schema-info.js';
+
+/** The signatures of the engine's primitives. */
+export async function operatorSignatures(): Promise<string[]> {
+  const engine = await getEngine();
+  return engine.call(() => engine.native.operatorSignatures());
+}
+
+/** The optimised graph, one line for each node: for the declared input sizes if they are all known. */
+export async function graphText(source: ModelSource): Promise<string> {
+  const [bytes, engine] = await Promise.all([readSource(source), getEngine()]);
+  const runner = await LocalRunner.load(engine, bytes, { threads: 1, outputs: [], signature: '' });
+  try {
+    return runner.graphText();
+  } finally {
+    await runner.dispose();
+  }
+}

@@ -1,0 +1,74 @@
+import { cores, isPageThread } from '#host/io.js';
+
+import { BOOLEAN, checkOptions, FUNCTION, oneOf, POSITIVE_INTEGER, SIGNAL, type Rule } from './checks.js';
+import { compileEngine } from './engine/compile.js';
+import { getEngine } from './engine/engine.js';
+import { MAX_THREADS } from './engine/helpers.js';
+import { OcellusError } from './errors.js';
+import { LocalRunner } from './local-runner.js';
+import type { Listener, Runner } from './runner.js';
+import { Session } from './session.js';
+import { nameOfSource, readSource } from './source.js';
+import type { LoadOptions, ModelSource } from './types.js';
+import { getWorker } from './worker/client.js';
+import { RemoteRunner } from './worker/remote-runner.js';
+
+/** More threads gain little on camera-sized models, and would take cores from the page. */
+const MAX_DEFAULT_THREADS = 4;
+
+const OPTIONS: Record<keyof LoadOptions, Rule> = {
+  backend: /* @__PURE__ */ oneOf('auto', 'cpu', 'webgpu'),
+  threads: POSITIVE_INTEGER,
+  worker: BOOLEAN,
+  outputs: ['an array of one or more names', (value) => Array.isArray(value) && value.length > 0 && value.every((name) => typeof name === 'string')],
+  signature: ['a string', (value) => typeof value === 'string'],
+  signal: SIGNAL,
+  onProgress: FUNCTION,
+  telemetry: FUNCTION,
+};
+
+/** A listener that throws must not fail the run that it is told about. */
+function isolated(listener: Listener): Listener {
+  return (event) => {
+    try {
+      listener(event);
+    } catch (error) {
+      console.error(error);
+    }
+  };
+}
+
+/** The download, the compilation and the worker's start all overlap. */
+async function startRunner(source: ModelSource, options: LoadOptions): Promise<Runner> {
+  const settings = {
+    threads: Math.min(options.threads ?? Math.min(cores(), MAX_DEFAULT_THREADS), MAX_THREADS),
+    outputs: [...new Set(options.outputs)],
+    signature: options.signature ?? '',
+  };
+  const listener = options.telemetry && isolated(options.telemetry);
+  const worker = (options.worker ?? isPageThread()) ? getWorker() : undefined;
+  const [bytes, compiled] = await Promise.all([readSource(source, options), compileEngine()]);
+  options.signal?.throwIfAborted();
+  try {
+    return await (worker
+      ? RemoteRunner.load(worker, compiled, bytes, settings, listener)
+      : LocalRunner.load(await getEngine(compiled), bytes, settings, listener));
+  } catch (error) {
+    const name = nameOfSource(source);
+    throw name && error instanceof OcellusError ? new OcellusError(error.code, `${name}: ${error.message}`) : error;
+  }
+}
+
+/** Loads a .onnx, .tflite or .mnn model. The format is told by content, not by name. */
+export async function load(source: ModelSource, options: LoadOptions = {}): Promise<Session> {
+  checkOptions(options, OPTIONS);
+  const { signal } = options;
+  signal?.throwIfAborted();
+  if (options.backend === 'webgpu') {
+    throw new OcellusError('BACKEND_UNAVAILABLE', "this version of Ocellus has no WebGPU backend; use 'auto' or 'cpu'");
+  }
+  const runner = await startRunner(source, options);
+  if (signal?.aborted) await runner.dispose();
+  signal?.throwIfAborted();
+  return new Session(runner, options.worker === false);
+}

@@ -1,0 +1,154 @@
+// A model in this thread's engine.
+import type { Engine } from './engine/engine.js';
+import type { NativeBinding, NativeSession, NativeTensor } from './engine/native.js';
+import { invalidInput } from './errors.js';
+import { jobOf, JobQueue, type Job } from './job-queue.js';
+import { describeModel } from './model-description.js';
+import {
+  copyOf, type Collect, type Listener, type ModelDescription, type RawTensor, type Runner, type RunnerOptions, type RunRequest,
+} from './runner.js';
+import { ARRAY_TYPES, copyInto } from './tensor.js';
+import type { ProfileStep, TelemetryEvent, TensorInfo } from './types.js';
+
+/** How long a run that can be aborted goes without looking at its signal. */
+const SLICE_MS = 25;
+/** A page's clock may tick only every 0.1 ms, so a profile is the mean of several runs. */
+const PROFILE_MS = 200;
+const MAX_PROFILE_RUNS = 100;
+
+/** Users' listeners run between calls into the engine, never in the middle of a job. */
+function emit(events: TelemetryEvent[], listener: Listener): void {
+  queueMicrotask(() => events.forEach((event) => listener(event)));
+}
+
+export class LocalRunner implements Runner {
+  readonly #queue = new JobQueue();
+  #binding: NativeBinding | undefined;
+
+  private constructor(
+    private readonly engine: Engine,
+    private readonly native: NativeSession,
+    readonly description: ModelDescription,
+    private readonly listener: Listener | undefined,
+  ) {}
+
+  static async load(engine: Engine, bytes: Uint8Array, options: RunnerOptions, listener?: Listener): Promise<LocalRunner> {
+    const threads = engine.build.threads ? options.threads : 1;
+    const helpers = engine.helpers.start(threads - 1);
+    const file = engine.call(() => new engine.native.Buffer());
+    const native = engine.call(() => new engine.native.Session());
+    try {
+      const address = engine.call(() => file.reserve(bytes.length));
+      new Uint8Array(engine.heap, address, bytes.length).set(bytes);
+      const model = engine.call(() => native.load(file, { ...options, threads, record: Boolean(listener) }));
+      const steps = engine.call(() => native.steps());
+      if (listener) emit(native.events(), listener);
+      const description = describeModel(model, steps, engine.build, options.threads, 1 + (await helpers));
+      return new LocalRunner(engine, native, description, listener);
+    } catch (error) {
+      if (listener && !engine.crashed) emit(native.events(), listener);
+      engine.free(native);
+      throw error;
+    } finally {
+      engine.free(file);
+    }
+  }
+
+  // With nothing queued and no signal, a run happens at once, which saves copying its inputs.
+  async run<Result>(request: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
+    if (!signal && this.#queue.idle) return this.runSync(request, collect);
+    const captured = { ...request, inputs: request.inputs.map(copyOf) };
+    return this.#queue.add(this.#runJob(captured, collect, signal ? SLICE_MS : Infinity), signal);
+  }
+
+  runSync<Result>(request: RunRequest, collect: Collect<Result>): Result {
+    this.#queue.drain();
+    return this.#runJob(request, collect, Infinity).next().value as Result;
+  }
+
+  profile(inputs: RawTensor[]): Promise<ProfileStep[]> {
+    const request = { inputs: inputs.map(copyOf), lengths: [] };
+    return this.#queue.add(jobOf(() => this.#measure(request)));
+  }
+
+  reset(): Promise<void> {
+    return this.#queue.add(jobOf(() => this.engine.call(() => this.native.reset())));
+  }
+
+  dispose(): Promise<void> {
+    return this.#queue.add(jobOf(() => this.engine.free(this.native)));
+  }
+
+  /** The graph that runs, as text. */
+  graphText(): string {
+    return this.engine.call(() => this.native.graphText());
+  }
+
+  *#runJob<Result>(request: RunRequest, collect: Collect<Result>, sliceMs: number): Job<Result> {
+    let yielded = false;
+    try {
+      const binding = this.#prepare(request);
+      while (!this.engine.call(() => this.native.advance(sliceMs))) {
+        yielded = true;
+        yield;
+      }
+      return collect(this.#views(binding.outputs, this.description.outputs), false);
+    } finally {
+      if (yielded && !this.engine.crashed) this.native.cancel();
+      if (this.listener && !this.engine.crashed) emit(this.native.events(), this.listener);
+    }
+  }
+
+  /** Selects the plan for the inputs' shapes and fills its inputs. */
+  #prepare({ inputs, lengths }: RunRequest): NativeBinding {
+    const isBound = (placed: NativeTensor, i: number): boolean =>
+      placed.shape.length === inputs[i]?.shape.length && placed.shape.every((size, axis) => size === inputs[i]?.shape[axis]);
+    if (!this.#binding?.inputs.every(isBound)) {
+      this.#binding = undefined;
+      this.#binding = this.engine.call(() => this.native.bind(inputs.map((input) => input.shape)));
+    }
+    this.#binding.outputs.forEach(({ length }, i) => {
+      if ((lengths[i] ?? length) === length) return;
+      invalidInput(`'into' has ${lengths[i]} elements for the output '${this.description.outputs[i]?.name}', which has ${length}`);
+    });
+    this.#views(this.#binding.inputs, this.description.inputs).forEach(({ data }, i) => {
+      if (data.length > 0) copyInto(data, (inputs[i] as RawTensor).data);
+    });
+    return this.#binding;
+  }
+
+  #views(placed: NativeTensor[], infos: TensorInfo[]): RawTensor[] {
+    return placed.map(({ address, length, shape }, i) => ({
+      data: new ARRAY_TYPES[(infos[i] as TensorInfo).dtype](this.engine.heap, address, length),
+      shape,
+    }));
+  }
+
+  /** A stateful model runs just once, since each run moves its state on. */
+  #measure(request: RunRequest): ProfileStep[] {
+    const once = this.description.info.stateful;
+    const runOnce = (): TelemetryEvent[] => {
+      this.#prepare(request);
+      this.engine.call(() => this.native.advance(Infinity));
+      return this.native.events();
+    };
+    try {
+      this.engine.call(() => this.native.record(true));
+      if (!once) runOnce();
+      const totals: number[] = [];
+      let runs = 0;
+      const end = performance.now() + PROFILE_MS;
+      do {
+        for (const event of runOnce()) {
+          if (event.kind === 'operator') totals[event.index] = (totals[event.index] ?? 0) + event.microseconds;
+        }
+      } while (++runs < MAX_PROFILE_RUNS && !once && performance.now() < end);
+      return this.native.steps().map((step, i) => ({ ...step, ms: (totals[i] ?? 0) / runs / 1000 }));
+    } finally {
+      if (!this.engine.crashed) {
+        this.native.events();
+        this.native.record(Boolean(this.listener));
+      }
+    }
+  }
+}

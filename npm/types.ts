@@ -1,0 +1,75 @@
+import type { DType, Tensor, TensorData, TensorLike } from './tensor.js';
+
+/** A URL, a file path (in Node), or the model's bytes in any form. */
+export type ModelSource = string | URL | Response | Blob | ArrayBufferLike | ArrayBufferView;
+
+export interface LoadOptions {
+  /** `'auto'` is the CPU. This version has no WebGPU backend, so `'webgpu'` rejects. */
+  backend?: 'auto' | 'cpu' | 'webgpu';
+  /** By default one for each core, up to four. A page needs cross-origin isolation for more than one. */
+  threads?: number;
+  /** Run off the calling thread. By default true on a page's main thread, and false elsewhere. */
+  worker?: boolean;
+  /** The names of the tensors to return, inner ones included. */
+  outputs?: readonly string[];
+  /** The key of a TFLite signature. */
+  signature?: string;
+  signal?: AbortSignal;
+  /** Download progress in bytes. `total` is absent when the server does not tell. */
+  onProgress?: (progress: { loaded: number; total?: number }) => void;
+  /** Receives the engine's events. Nothing ever leaves the machine. */
+  telemetry?: (event: TelemetryEvent) => void;
+}
+
+export interface TensorInfo {
+  readonly name: string;
+  readonly dtype: DType;
+  /** An unknown size is -1. */
+  readonly shape: readonly number[];
+  /** real = (stored - zeroPoint) × scale */
+  readonly quantization?: { readonly scale: number; readonly zeroPoint: number };
+}
+
+export interface SessionInfo {
+  readonly format: 'mnn' | 'tflite' | 'onnx';
+  readonly backend: 'cpu' | 'webgpu';
+  readonly threads: number;
+  readonly relaxedSimd: boolean;
+  /** Runs affect later runs, until `reset`. */
+  readonly stateful: boolean;
+  readonly metadata: Readonly<Record<string, string>>;
+  /** Why anything is slower than it could be. */
+  readonly notes: readonly string[];
+}
+
+export type Inputs = Readonly<Record<string, TensorLike>>;
+export type Outputs = Record<string, Tensor>;
+
+export interface RunOptions {
+  signal?: AbortSignal;
+  /** Arrays, by output name, to fill in place of new ones. */
+  into?: Readonly<Record<string, TensorData>>;
+}
+
+export interface ProfileStep {
+  /** The names of the model's operators that this step runs. */
+  nodes: string[];
+  backend: 'cpu' | 'webgpu';
+  /** `'reference'` is slow fallback code. */
+  kernel: string;
+  ms: number;
+}
+
+export interface Profile {
+  steps: ProfileStep[];
+  /** Chrome's trace format: save it as JSON and open it in the Performance panel or Perfetto. */
+  trace: {
+    traceEvents: { name: string; cat: string; ph: 'X'; ts: number; dur: number; pid: number; tid: number; args: { nodes: string[] } }[];
+  };
+}
+
+export type TelemetryEvent = { name: string; source: 'interpreter' | 'cpu' | 'webgpu' } & (
+  | { kind: 'settings'; data: Record<string, unknown> }
+  | { kind: 'status'; code: number; index?: number; subgraph?: number }
+  | { kind: 'operator'; index: number; subgraph: number; microseconds: number }
+);

@@ -1,0 +1,23 @@
+// The messages between a page and its engine worker.
+import type { CompiledEngine } from '../engine/compile.js';
+import type { ErrorCode } from '../errors.js';
+import type { RawTensor, RunnerOptions, RunRequest } from '../runner.js';
+import type { TelemetryEvent } from '../types.js';
+
+export type Command =
+  | { type: 'load'; compiled: CompiledEngine; bytes: Uint8Array; options: RunnerOptions; telemetry: boolean }
+  | { type: 'run'; request: RunRequest; abortable: boolean }
+  | { type: 'profile'; inputs: RawTensor[] }
+  | { type: 'reset' }
+  | { type: 'dispose' };
+
+export type Request = { id: number; session: number; command: Command } | { abort: number };
+
+export type Reply =
+  | { id: number; result: unknown }
+  | { id: number; code: ErrorCode; message: string }
+  | { session: number; event: TelemetryEvent };
+
+export function buffersOf(tensors: RawTensor[]): ArrayBuffer[] {
+  return tensors.map(({ data }) => data.buffer as ArrayBuffer);
+}

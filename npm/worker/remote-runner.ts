@@ -1,0 +1,50 @@
+// A model in the engine worker.
+import type { CompiledEngine } from '../engine/compile.js';
+import {
+  copyOf, type Collect, type Listener, type ModelDescription, type RawTensor, type Runner, type RunnerOptions, type RunRequest,
+} from '../runner.js';
+import type { ProfileStep } from '../types.js';
+import type { WorkerClient } from './client.js';
+import { buffersOf } from './protocol.js';
+
+export class RemoteRunner implements Runner {
+  private constructor(
+    private readonly worker: WorkerClient,
+    private readonly session: number,
+    readonly description: ModelDescription,
+  ) {}
+
+  /** The bytes are transferred. */
+  static async load(worker: WorkerClient, compiled: CompiledEngine, bytes: Uint8Array<ArrayBuffer>, options: RunnerOptions, listener?: Listener): Promise<RemoteRunner> {
+    const session = worker.newId();
+    if (listener) worker.listeners.set(session, listener);
+    try {
+      const command = { type: 'load', compiled, bytes, options, telemetry: Boolean(listener) } as const;
+      return new RemoteRunner(worker, session, await worker.send(session, command, [bytes.buffer]));
+    } catch (error) {
+      worker.listeners.delete(session);
+      throw error;
+    }
+  }
+
+  // Copies are transferred, since posting a view would clone all of its buffer, or share it.
+  async run<Result>({ inputs, lengths }: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
+    const request = { inputs: inputs.map(copyOf), lengths };
+    const command = { type: 'run', request, abortable: Boolean(signal) } as const;
+    return collect(await this.worker.send(this.session, command, buffersOf(request.inputs), signal), true);
+  }
+
+  profile(given: RawTensor[]): Promise<ProfileStep[]> {
+    const inputs = given.map(copyOf);
+    return this.worker.send(this.session, { type: 'profile', inputs }, buffersOf(inputs));
+  }
+
+  reset(): Promise<void> {
+    return this.worker.send(this.session, { type: 'reset' });
+  }
+
+  async dispose(): Promise<void> {
+    if (!this.worker.failed) await this.worker.send(this.session, { type: 'dispose' });
+    this.worker.listeners.delete(this.session);
+  }
+}

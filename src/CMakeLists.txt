@@ -1,0 +1,57 @@
+# Each folder is a library, and may include only those that are listed before it.
+
+# The standard headers take most of the compile time of a small file.
+function(precompile_standard_headers target)
+  if(NOT TARGET standard_headers)
+    file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/empty.cpp" CONTENT "")
+    add_library(standard_headers OBJECT "${CMAKE_BINARY_DIR}/empty.cpp")
+    target_precompile_headers(standard_headers PRIVATE <algorithm> <array> <cmath> <deque> <memory> <optional> <span>
+                              <string> <variant> <vector>)
+  endif()
+  target_precompile_headers(${target} REUSE_FROM standard_headers)
+endfunction()
+
+function(add_layer name folder)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_library(${name} STATIC ${sources})
+  target_include_directories(${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  if(NOT name MATCHES "^(kernels|image)")
+    precompile_standard_headers(${name})
+  endif()
+endfunction()
+
+# The SIMD code. No layer above links it: the final program picks the plain or the relaxed build.
+function(add_simd_layer name folder)
+  add_layer(${name} ${folder} ${ARGN})
+  if(EMSCRIPTEN)
+    # V8 spills registers in unrolled loops, and a loop that became memory.copy would leave wasm.
+    target_compile_options(${name} PRIVATE -O3 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize
+                           -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset)
+  else()
+    find_path(SIMDE_INCLUDE simde/wasm/simd128.h REQUIRED)
+    target_include_directories(${name} SYSTEM PRIVATE "${SIMDE_INCLUDE}")
+  endif()
+endfunction()
+
+add_layer(base base)
+add_layer(tensor tensor base)
+add_layer(signature signature base)
+add_simd_layer(kernels kernels tensor)
+add_simd_layer(image image tensor)
+if(EMSCRIPTEN)
+  add_simd_layer(kernels_relaxed kernels tensor)
+  target_compile_options(kernels_relaxed PRIVATE -mrelaxed-simd)
+endif()
+add_layer(telemetry telemetry base)
+add_layer(graph graph tensor signature)
+add_layer(ops ops graph)
+add_layer(import import ops)
+add_layer(import_mnn import/mnn import schema)
+add_layer(import_tflite import/tflite import schema)
+add_layer(import_onnx import/onnx import)
+target_include_directories(import_onnx SYSTEM PRIVATE "${PROJECT_SOURCE_DIR}/node_modules/protozero/include")
+add_layer(passes passes ops)
+add_layer(plan plan graph telemetry)
+add_layer(backend_cpu backend/cpu plan ops)
+add_layer(runtime runtime import_mnn import_tflite import_onnx passes backend_cpu)

@@ -1,0 +1,60 @@
+#include "backend/cpu/conv.h"
+
+#include "backend/cpu/patch_product.h"
+#include "base/arithmetic.h"
+#include "kernels/gemm.h"
+#include "ops/convolution.h"
+
+namespace ocellus::cpu {
+namespace {
+
+bool supports(const Call& call) { return call.op == &ops::kConv && !call.shape(1).contains(0); }
+
+/// The weight as one [outputs][depth] matrix for each group.
+struct GroupedMatrix {
+  explicit GroupedMatrix(const Call& call)
+      : groups(static_cast<size_t>(call.integer("groups"))),
+        outputs(static_cast<size_t>(call.shape(1)[0]) / groups),
+        depth(call.input(1).count() / (groups * outputs)) {}
+
+  size_t groups;
+  size_t outputs;
+  size_t depth;
+};
+
+size_t packedFloats(const Call& call) {
+  const GroupedMatrix matrix(call);
+  return kernels::packedSize(matrix.depth * matrix.groups, matrix.outputs);
+}
+
+void pack(const Call& call, const float* weight, float* packed) {
+  const auto [groups, outputs, depth] = GroupedMatrix(call);
+  for (size_t group = 0; group < groups; ++group) {
+    kernels::packPanels(weight + group * outputs * depth, 1, depth, depth, outputs,
+                        packed + group * kernels::packedSize(depth, outputs));
+  }
+}
+
+void lower(Lowering& lowering) {
+  const Call& call = lowering.call;
+  if (kDepthwisePacking.applies(call)) return lowerDepthwise(lowering);
+  if (const kernels::Winograd* winograd = chooseWinograd(call);
+      winograd && !packsAtRunTime(lowering.graph, lowering.node)) {
+    return lowerWinograd(lowering, *winograd);
+  }
+  const GroupedMatrix matrix(call);
+  const PatchProduct product{.input = lowering.input(0),
+                             .axes = ops::convWindow(call),
+                             .groups = matrix.groups,
+                             .channels = static_cast<size_t>(call.shape(1)[3]),
+                             .outputs = matrix.outputs,
+                             .panels = packedWeightOf(lowering)->data()};
+  addProductStep(lowering, product.isPointwise() ? "conv.pointwise" : "conv.patches", product);
+}
+
+}  // namespace
+
+const Packing kConvPacking{supports, packedFloats, pack};
+const Kernel kConvKernel{supports, lower, true};
+
+}  // namespace ocellus::cpu

@@ -1,0 +1,25 @@
+// The fallback: an operator's own reference code, on one thread.
+#include "backend/cpu/lowering.h"
+#include "ops/builder.h"
+
+namespace ocellus::cpu {
+namespace {
+
+void lower(Lowering& lowering) {
+  const auto placed = [&](ValueId id) { return lowering.graph.tensor(id).borrowing(lowering.address(id)); };
+  Call call = lowering.call;
+  std::vector<Tensor> inputs;
+  inputs.reserve(call.inputs.size());  // The call points into it.
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    if (call.inputs[i] != nullptr) call.inputs[i] = &inputs.emplace_back(placed(lowering.node.inputs[i]));
+  }
+  for (size_t i = 0; i < call.outputs.size(); ++i) call.outputs[i] = placed(lowering.node.outputs[i]);
+  lowering.addStep("reference", 1, 0, [call, inputs = std::move(inputs)](size_t, float*) { evaluate(call); })
+      .isFallback = true;
+}
+
+}  // namespace
+
+const Kernel kReferenceKernel{[](const Call&) { return true; }, lower, false};
+
+}  // namespace ocellus::cpu

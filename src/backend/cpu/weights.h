@@ -1,0 +1,43 @@
+// Each weight is packed once, losslessly, in the order that its kernel reads.
+#pragma once
+
+#include "backend/cpu/lowering.h"
+#include "kernels/winograd.h"
+
+namespace ocellus::cpu {
+
+/// How one kind of node wants its weight, which is input 1. Sizes other than the weight's may be unknown.
+struct Packing {
+  bool (*applies)(const Call& call);
+  size_t (*floats)(const Call& call);
+  void (*pack)(const Call& call, const float* weight, float* packed);
+};
+
+extern const Packing kConvPacking;
+extern const Packing kDepthwisePacking;
+extern const Packing kConvTransposePacking;
+extern const Packing kMatMulPacking;
+
+class PackedWeight final : public PreparedWeight {
+ public:
+  explicit PackedWeight(size_t floats) : packed_(static_cast<int64_t>(floats) * 4) {}
+
+  float* data() const { return packed_.as<float>(); }
+  /// The Winograd form of a 3×3 convolution's panels. Plans share it, and the last of them frees it.
+  std::shared_ptr<const Buffer> winogradForm(const kernels::Winograd& winograd, size_t channels, size_t outputs);
+
+ private:
+  Buffer packed_;
+  std::array<std::weak_ptr<const Buffer>, 2> winograd_;
+};
+
+/// Packs the constant weights one by one, and lets each original go as soon as nothing needs it.
+void packWeights(Graph& graph);
+
+/// Whether the node has a weight that `packWeights` could not pack.
+bool packsAtRunTime(const Graph& graph, const Node& node);
+
+/// The node's packed weight. If that is only known at run time, this adds a step that packs it.
+std::shared_ptr<PackedWeight> packedWeightOf(Lowering& lowering);
+
+}  // namespace ocellus::cpu

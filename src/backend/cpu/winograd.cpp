@@ -1,0 +1,197 @@
+// Dense 3×3 convolutions of stride 1. Each task takes a block of tiles through the input
+// transform, one product per point and the output transform, all in its own scratch memory.
+#include "backend/cpu/conv.h"
+#include "backend/cpu/epilogue.h"
+#include "backend/cpu/pixel_table.h"
+#include "base/arithmetic.h"
+#include "kernels/gemm.h"
+#include "ops/convolution.h"
+
+namespace ocellus::cpu {
+namespace {
+
+using kernels::kPanelWidth;
+using kernels::Winograd;
+
+/// The transformed inputs and products of a block of tiles: about half of a second-level cache.
+constexpr size_t kBlockFloats = 98'304;
+/// Each block reads all the weights, which are large.
+constexpr size_t kFewestTiles = 24;
+constexpr size_t kMostTiles = 48;
+/// Keeps the points from falling into the same cache sets.
+constexpr size_t kPointGap = 16;
+
+struct Tiling {
+  Tiling(const Call& call, const Winograd& winograd)
+      : tile(winograd.tile),
+        height(static_cast<size_t>(call.output().shape()[1])),
+        width(static_cast<size_t>(call.output().shape()[2])),
+        down(ceilDivide(height, tile)),
+        across(ceilDivide(width, tile)),
+        count(static_cast<size_t>(call.shape(0)[0]) * down * across),
+        channels(static_cast<size_t>(call.shape(1)[3])),
+        outputs(static_cast<size_t>(call.shape(1)[0])) {}
+
+  size_t tile;
+  size_t height;
+  size_t width;
+  size_t down;
+  size_t across;
+  size_t count;
+  size_t channels;
+  size_t outputs;
+};
+
+/// In CPU cycles, at eight multiply-adds a cycle.
+double productCycles(const Tiling& tiling) {
+  return static_cast<double>(kernels::packedSize(tiling.channels, tiling.outputs)) / 8;
+}
+
+double winogradCycles(const Call& call, const Winograd& winograd) {
+  constexpr double kTransformCyclesPerValue = 0.6;
+  constexpr double kCyclesToLoadWeight = 0.8;
+  const Tiling tiling(call, winograd);
+  const double transforms = static_cast<double>(tiling.channels + tiling.outputs) * kTransformCyclesPerValue;
+  return static_cast<double>(winograd.points()) *
+         (static_cast<double>(tiling.count) * (productCycles(tiling) + transforms) +
+          productCycles(tiling) * 8 * kCyclesToLoadWeight);
+}
+
+class WinogradConv {
+ public:
+  WinogradConv(Lowering& lowering, const Winograd& winograd)
+      : winograd_(winograd),
+        tiling_(lowering.call, winograd),
+        table_(lowering, ops::convWindow(lowering.call), static_cast<int64_t>(tiling_.down * tiling_.tile + 2),
+               static_cast<int64_t>(tiling_.across * tiling_.tile + 2)),
+        weights_(packedWeightOf(lowering)->winogradForm(winograd, tiling_.channels, tiling_.outputs)),
+        epilogue_(lowering, true),
+        tiles_(splitTiles(lowering)),
+        // A last part narrower than a vector would have nothing before it to overlap.
+        columns_(tiling_.outputs, tiling_.outputs % 4 == 0 ? ceilDivide(lowering.threads(), tiles_.count()) : 1,
+                 kPanelWidth),
+        inputPitch_(roundUp<size_t>(tiling_.channels, 4)),
+        productPitch_(roundUp<size_t>(columns_.maxLength(), 4)),
+        inputStride_(tiles_.maxLength() * inputPitch_ + kPointGap),
+        productStride_(tiles_.maxLength() * productPitch_ + kPointGap) {}
+
+  size_t tasks() const { return tiles_.count() * columns_.count(); }
+
+  size_t scratchFloats() const {
+    return toSize(static_cast<int64_t>(winograd_.points()) * static_cast<int64_t>(inputStride_ + productStride_)) +
+           epilogue_.scratchFloats();
+  }
+
+  void operator()(size_t task, float* scratch) const {
+    const size_t first = tiles_.first(task % tiles_.count());
+    const size_t count = tiles_.length(task % tiles_.count());
+    const size_t column = columns_.first(task / tiles_.count());
+    const size_t columns = columns_.length(task / tiles_.count());
+    float* inputs = scratch;
+    float* products = inputs + winograd_.points() * inputStride_;
+    float* rest = products + winograd_.points() * productStride_;
+
+    for (size_t i = 0; i < count; ++i) {
+      const auto [image, y, x] = corner(first + i);
+      winograd_.transformInput(
+          {table_.at(image, y, x), table_.width(), tiling_.channels, inputs + i * inputPitch_, inputStride_});
+    }
+    const size_t weightStride = roundUp(tiling_.outputs, kPanelWidth) * tiling_.channels;
+    for (size_t point = 0; point < winograd_.points(); ++point) {
+      kernels::gemm({.a = inputs + point * inputStride_,
+                     .aStride = inputPitch_,
+                     .panels = weights_->as<float>() + point * weightStride + column * tiling_.channels,
+                     .c = products + point * productStride_,
+                     .cStride = productPitch_,
+                     .rows = count,
+                     .depth = tiling_.channels,
+                     .columns = roundUp<size_t>(columns, 4),
+                     .finish = {}});
+    }
+    for (size_t i = 0; i < count;) {
+      const size_t run = std::min(count - i, tiling_.across - (first + i) % tiling_.across);
+      writeTiles(first + i, run, products + i * productPitch_, column, columns, rest);
+      i += run;
+    }
+  }
+
+ private:
+  Blocks splitTiles(const Lowering& lowering) const {
+    const size_t fit = kBlockFloats / (winograd_.points() * (tiling_.channels + tiling_.outputs));
+    const size_t blocks = ceilDivide(tiling_.count, std::clamp(fit, kFewestTiles, kMostTiles));
+    return {tiling_.count, blocks > 1 ? roundUp(blocks, std::min(blocks, lowering.threads())) : 1, 6};
+  }
+
+  /// The image, row and column of a tile's first output.
+  std::array<size_t, 3> corner(size_t tile) const {
+    const size_t row = tile / tiling_.across;
+    return {row / tiling_.down, row % tiling_.down * tiling_.tile, tile % tiling_.across * tiling_.tile};
+  }
+
+  /// For tiles that lie side by side.
+  void writeTiles(size_t first, size_t count, const float* products, size_t column, size_t columns,
+                  float* scratch) const {
+    const auto [image, y, x] = corner(first);
+    const size_t pixel = (image * tiling_.height + y) * tiling_.width + x;
+    const size_t rows = std::min(tiling_.tile, tiling_.height - y);
+    const size_t width = std::min(count * tiling_.tile, tiling_.width - x);
+    for (size_t offset = 0; offset < width; offset += tiling_.tile, products += productPitch_) {
+      winograd_.transformOutput({.points = products,
+                                 .pointStride = productStride_,
+                                 .channels = columns,
+                                 .output = epilogue_.output.at(pixel + offset, column),
+                                 .outputStride = epilogue_.output.pitch,
+                                 .width = tiling_.width,
+                                 .rows = rows,
+                                 .columns = width - offset,
+                                 .finish = epilogue_.finish.at(pixel + offset, column)});
+    }
+    for (size_t row = 0; row < rows; ++row)
+      epilogue_.complete(pixel + row * tiling_.width, column, width, columns, scratch);
+  }
+
+  const Winograd& winograd_;
+  Tiling tiling_;
+  PixelTable table_;
+  std::shared_ptr<const Buffer> weights_;
+  Epilogue epilogue_;
+  Blocks tiles_;
+  Blocks columns_;
+  size_t inputPitch_;
+  size_t productPitch_;
+  size_t inputStride_;
+  size_t productStride_;
+};
+
+}  // namespace
+
+const Winograd* chooseWinograd(const Call& call) {
+  const Dims ones{1, 1};
+  if (call.shape(1).slice(1, 3) != Dims{3, 3} || call.dims("strides") != ones || call.dims("dilations") != ones ||
+      call.integer("groups") != 1 || call.shape(1)[0] < 4) {
+    return nullptr;
+  }
+  // The gain must pay for the larger weights.
+  constexpr double kRequiredShare = 0.85;
+  const Tiling tiling(call, kernels::kWinograd2);
+  const size_t pixels = call.output().count() / tiling.outputs;
+  double lowest = static_cast<double>(pixels) * 9 * (productCycles(tiling) + static_cast<double>(tiling.channels) / 3);
+  const Winograd* best = nullptr;
+  for (const Winograd* winograd : {&kernels::kWinograd2, &kernels::kWinograd4}) {
+    const double cycles = winogradCycles(call, *winograd);
+    if (cycles < lowest * kRequiredShare) {
+      best = winograd;
+      lowest = cycles;
+    }
+  }
+  return best;
+}
+
+void lowerWinograd(Lowering& lowering, const Winograd& winograd) {
+  WinogradConv conv(lowering, winograd);
+  const size_t tasks = conv.tasks();
+  const size_t scratchFloats = conv.scratchFloats();
+  lowering.addStep(winograd.tile == 4 ? "conv.winograd4" : "conv.winograd2", tasks, scratchFloats, std::move(conv));
+}
+
+}  // namespace ocellus::cpu

@@ -1,0 +1,47 @@
+#include "graph/printer.h"
+
+#include "base/text.h"
+
+namespace ocellus {
+namespace {
+
+std::string attributeText(const Attribute& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return text(*integer);
+  if (const auto* dims = std::get_if<Dims>(&value)) return text(*dims);
+  if (const auto* program = std::get_if<Program>(&value)) return text(*program);
+  return std::to_string(std::get<double>(value));
+}
+
+std::string use(const Graph& graph, ValueId id) {
+  if (id == kNone) return "None";
+  const Value& value = graph.values[id];
+  return value.tensor.hasData() || value.prepared ? text(value.tensor) : text("%", id);
+}
+
+std::string definitions(const Graph& graph, const std::vector<ValueId>& ids) {
+  std::string list;
+  for (const ValueId id : ids) appendItem(list, text("%", id, ": ", graph.tensor(id)));
+  return list;
+}
+
+}  // namespace
+
+std::string printGraph(const Graph& graph) {
+  std::string out = text("graph(", definitions(graph, graph.inputs), "):\n");
+  for (const Node& node : graph.nodes) {
+    std::string arguments;
+    for (const ValueId input : node.inputs) appendItem(arguments, use(graph, input));
+    const std::vector<Argument>& declared = node.op->schema().signature().arguments;
+    const size_t first = declared.size() - node.attributes.size();
+    for (size_t i = 0; i < node.attributes.size(); ++i) {
+      appendItem(arguments, text(declared[first + i].name, "=", attributeText(node.attributes[i])));
+    }
+    out += text("  ", definitions(graph, node.outputs), node.outputs.empty() ? "" : " = ", node.op->name(), "(",
+                arguments, ")\n");
+  }
+  std::string results;
+  for (const ValueId output : graph.outputs) appendItem(results, use(graph, output));
+  return out + text("  return ", results, "\n");
+}
+
+}  // namespace ocellus

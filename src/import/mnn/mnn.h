@@ -1,0 +1,11 @@
+#pragma once
+
+#include "import/model.h"
+
+namespace ocellus::mnn {
+
+/// The format has no identifier, so this only asks whether the bytes start like a FlatBuffer.
+bool looksLikeModel(Bytes file);
+Model importModel(Bytes file, const ImportOptions& options);
+
+}  // namespace ocellus::mnn

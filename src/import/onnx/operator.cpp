@@ -1,0 +1,67 @@
+#include "import/onnx/operator.h"
+
+#include <algorithm>
+
+namespace ocellus::onnx {
+
+const AttributeProto* Op::find(std::string_view name) {
+  const auto found = std::ranges::find(node_.attributes, name, &AttributeProto::name);
+  if (found == node_.attributes.end()) return nullptr;
+  asked_[found - node_.attributes.begin()] = true;
+  return &*found;
+}
+
+int64_t Op::integer(std::string_view name, int64_t absent) {
+  const AttributeProto* attribute = find(name);
+  if (attribute == nullptr) return absent;
+  // A writer may leave out a number that is zero.
+  return attribute->integers.empty() ? 0 : attribute->integers[0];
+}
+
+int64_t Op::requiredInteger(std::string_view name) {
+  require(find(name) != nullptr, "the attribute '", name, "' is missing");
+  return integer(name, 0);
+}
+
+double Op::real(std::string_view name, double absent) {
+  const AttributeProto* attribute = find(name);
+  if (attribute == nullptr) return absent;
+  return attribute->floats.empty() ? 0 : attribute->floats[0];
+}
+
+std::string_view Op::string(std::string_view name, std::string_view absent) {
+  const AttributeProto* attribute = find(name);
+  return attribute && !attribute->string.empty() ? attribute->string : absent;
+}
+
+Dims Op::dims(std::string_view name, const Dims& absent) {
+  const AttributeProto* attribute = find(name);
+  return attribute && !attribute->integers.empty() ? Dims(attribute->integers) : absent;
+}
+
+size_t Op::choice(std::string_view name, std::initializer_list<std::string_view> values) {
+  const std::string_view value = string(name, *values.begin());
+  const auto* found = std::ranges::find(values, value);
+  if (found == values.end()) unsupported(name, "='", value, "'");
+  return found - values.begin();
+}
+
+Dims Op::axes(size_t input) { return tensorIndex(input) != -1 ? constantList(input, "axes") : dims("axes"); }
+
+void Op::requireDefault(std::string_view name, int64_t value) {
+  if (integer(name, value) != value) unsupported(name, "=", integer(name, value));
+}
+
+void Op::rejectUnreadAttributes() const {
+  for (size_t i = 0; i < asked_.size(); ++i) {
+    if (!asked_[i]) unsupported("the attribute '", node_.attributes[i].name, "'");
+  }
+}
+
+Tensor floatList(std::span<const float> values) {
+  Tensor list = Tensor::allocate(DType::Float32, {std::ssize(values)});
+  std::ranges::copy(values, list.floats());
+  return list;
+}
+
+}  // namespace ocellus::onnx

@@ -1,0 +1,204 @@
+// The field numbers are those of onnx.proto. A field with an unexpected wire type is skipped.
+#include "import/onnx/proto.h"
+
+#include <bit>
+#include <cstring>
+#include <protozero/pbf_reader.hpp>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+
+namespace ocellus::onnx {
+namespace {
+
+using protozero::pbf_reader;
+using protozero::pbf_wire_type;
+
+constexpr int32_t kFloat16 = 10;
+constexpr int32_t kBfloat16 = 16;
+
+/// One field of a message.
+struct Field {
+  uint32_t number;
+  pbf_wire_type type;
+  /// The value of a varint, or the bits of a fixed-width number.
+  uint64_t bits = 0;
+  std::string_view bytes = {};
+
+  bool isBytes(uint32_t wanted) const { return number == wanted && type == pbf_wire_type::length_delimited; }
+  bool isNumber(uint32_t wanted) const { return number == wanted && type != pbf_wire_type::length_delimited; }
+  int64_t integer() const { return static_cast<int64_t>(bits); }
+};
+
+void forEachField(std::string_view message, FunctionRef<void(const Field&)> visit) {
+  try {
+    pbf_reader reader(message.data(), message.size());
+    while (reader.next()) {
+      Field field{reader.tag(), reader.wire_type()};
+      if (field.type == pbf_wire_type::length_delimited) {
+        const protozero::data_view view = reader.get_view();
+        field.bytes = {view.data(), view.size()};
+      } else if (field.type == pbf_wire_type::varint) {
+        field.bits = reader.get_uint64();
+      } else {
+        field.bits = field.type == pbf_wire_type::fixed32 ? reader.get_fixed32() : reader.get_fixed64();
+      }
+      visit(field);
+    }
+  } catch (const protozero::exception&) {
+    fail(ErrorCode::InvalidModel, "the .onnx file is cut off or damaged");
+  }
+}
+
+/// Repeated numbers come packed or one by one.
+void appendIntegers(const Field& field, std::vector<int64_t>& values) {
+  if (field.type != pbf_wire_type::length_delimited) return values.push_back(field.integer());
+  const char* const end = field.bytes.data() + field.bytes.size();
+  for (const char* next = field.bytes.data(); next != end;)
+    values.push_back(static_cast<int64_t>(protozero::decode_varint(&next, end)));
+}
+
+template <class T>
+void appendFixed(const Field& field, std::vector<T>& values) {
+  const bool packed = field.type == pbf_wire_type::length_delimited;
+  const size_t count = packed ? field.bytes.size() / sizeof(T) : 1;
+  if (count == 0) return;
+  values.resize(values.size() + count);
+  std::memcpy(&values[values.size() - count], packed ? static_cast<const void*>(field.bytes.data()) : &field.bits,
+              count * sizeof(T));
+}
+
+/// The last occurrence of a field that holds a string or a message.
+std::optional<std::string_view> bytesField(std::string_view message, uint32_t number) {
+  std::optional<std::string_view> found;
+  forEachField(message, [&](const Field& field) {
+    if (field.isBytes(number)) found = field.bytes;
+  });
+  return found;
+}
+
+int64_t integerField(std::string_view message, uint32_t number, int64_t absent) {
+  forEachField(message, [&](const Field& field) {
+    if (field.isNumber(number)) absent = field.integer();
+  });
+  return absent;
+}
+
+AttributeProto parseAttribute(std::string_view message) {
+  AttributeProto attribute;
+  forEachField(message, [&](const Field& field) {
+    if (field.isBytes(1)) attribute.name = field.bytes;
+    if (field.number == 2 || field.number == 7) appendFixed(field, attribute.floats);
+    if (field.number == 3 || field.number == 8) appendIntegers(field, attribute.integers);
+    if (field.isBytes(4)) attribute.string = field.bytes;
+    if (field.isBytes(5)) attribute.tensor = field.bytes;
+  });
+  return attribute;
+}
+
+NodeProto parseNode(std::string_view message) {
+  NodeProto node;
+  forEachField(message, [&](const Field& field) {
+    if (field.isBytes(1)) node.inputs.push_back(field.bytes);
+    if (field.isBytes(2)) node.outputs.push_back(field.bytes);
+    if (field.isBytes(3)) node.name = field.bytes;
+    if (field.isBytes(4)) node.type = field.bytes;
+    if (field.isBytes(5)) node.attributes.push_back(parseAttribute(field.bytes));
+    if (field.isBytes(7)) node.domain = field.bytes;
+  });
+  return node;
+}
+
+ValueInfoProto parseValueInfo(std::string_view message) {
+  const std::string_view tensorType = bytesField(bytesField(message, 2).value_or(""), 1).value_or("");
+  ValueInfoProto info{bytesField(message, 1).value_or(""), static_cast<int32_t>(integerField(tensorType, 1, 0)),
+                      std::nullopt};
+  if (const auto dimensions = bytesField(tensorType, 2)) {
+    Shape shape;
+    forEachField(*dimensions, [&](const Field& field) {
+      if (field.isBytes(1)) shape.append(std::max(integerField(field.bytes, 1, kUnknown), kUnknown));
+    });
+    info.shape = shape;
+  }
+  return info;
+}
+
+void parseGraph(std::string_view message, ModelProto& model) {
+  model.hasGraph = true;
+  forEachField(message, [&](const Field& field) {
+    if (field.isBytes(1)) model.nodes.push_back(parseNode(field.bytes));
+    if (field.isBytes(5)) model.initializers.push_back({bytesField(field.bytes, 8).value_or(""), field.bytes});
+    if (field.isBytes(11)) model.inputs.push_back(parseValueInfo(field.bytes));
+    if (field.isBytes(12)) model.outputs.push_back(parseValueInfo(field.bytes));
+    if (field.isBytes(15)) model.hasSparseInitializers = true;
+  });
+}
+
+template <class T>
+Bytes asBytes(const T& container) {
+  return {reinterpret_cast<const uint8_t*>(container.data()), container.size() * sizeof(container[0])};
+}
+
+}  // namespace
+
+ModelProto parseModel(Bytes file) {
+  ModelProto model;
+  forEachField({reinterpret_cast<const char*>(file.data()), file.size()}, [&](const Field& field) {
+    if (field.isBytes(2)) model.metadata.emplace_back("producerName", field.bytes);
+    if (field.isBytes(3)) model.metadata.emplace_back("producerVersion", field.bytes);
+    if (field.isBytes(7)) parseGraph(field.bytes, model);
+    if (field.isBytes(8) && isStandardDomain(bytesField(field.bytes, 1).value_or("")))
+      model.opset = integerField(field.bytes, 2, 0);
+    if (field.isBytes(14))
+      model.metadata.emplace_back(bytesField(field.bytes, 1).value_or(""), bytesField(field.bytes, 2).value_or(""));
+  });
+  return model;
+}
+
+DType dtypeOf(int64_t elementType) {
+  using enum DType;
+  static constexpr std::optional<DType> kTypes[] = {
+      {},   Float32, Uint8,   Int8,   Uint16, Int16, Int32, Int64,   {},
+      Bool, Float32, Float64, Uint32, Uint64, {},    {},    Float32,
+  };
+  const std::optional<DType> dtype =
+      elementType >= 0 && elementType < std::ssize(kTypes) ? kTypes[elementType] : std::nullopt;
+  if (!dtype)
+    unsupported(elementType == 0 ? "values that are not tensors"
+                                 : text("tensors of type ", elementType, elementType == 8 ? " (string)" : ""));
+  return *dtype;
+}
+
+Tensor parseTensor(std::string_view encoded) {
+  std::vector<int64_t> sizes;
+  std::vector<int64_t> integers;
+  std::vector<float> floats;
+  std::vector<double> doubles;
+  std::optional<Bytes> raw;
+  int64_t type = 0;
+  forEachField(encoded, [&](const Field& field) {
+    if (field.number == 1) appendIntegers(field, sizes);
+    if (field.isNumber(2)) type = field.integer();
+    if (field.number == 4) appendFixed(field, floats);
+    if (field.number == 5 || field.number == 7 || field.number == 11) appendIntegers(field, integers);
+    if (field.isBytes(9)) raw = asBytes(field.bytes);
+    if (field.number == 10) appendFixed(field, doubles);
+    if (field.isNumber(14) && field.integer() != 0) unsupported("weights in an external data file");
+  });
+  const DType dtype = dtypeOf(type);
+  const bool isHalf = type == kFloat16 || type == kBfloat16;
+
+  // Narrow integers, and the bits of 16-bit floats, may be stored one to a varint.
+  Tensor narrowed;
+  if (!raw && !integers.empty()) {
+    narrowed = Tensor::allocate(isHalf ? DType::Uint16 : dtype, {std::ssize(integers)});
+    for (size_t i = 0; i < integers.size(); ++i) narrowed.store(i, {.integer = integers[i]});
+    raw = Bytes(narrowed.data(), narrowed.byteSize());
+  }
+  const Bytes bytes = raw.value_or(dtype == DType::Float64 ? asBytes(doubles) : asBytes(floats));
+  const Shape shape(sizes);
+  if (isHalf) return Tensor::widened(shape, bytes, type == kFloat16 ? halfToFloat : bfloat16ToFloat);
+  return Tensor::copyOf(dtype, shape, bytes);
+}
+
+}  // namespace ocellus::onnx

@@ -1,0 +1,139 @@
+// Constants, shapes and data movement.
+#include <algorithm>
+
+#include "import/common_translations.h"
+#include "import/onnx/operator.h"
+#include "ops/checks.h"
+#include "ops/shape_composites.h"
+#include "ops/view.h"
+
+namespace ocellus::onnx {
+namespace {
+
+using namespace ops;
+using namespace translations;
+
+std::optional<Tensor> tensorAttribute(Op& op) {
+  const AttributeProto* value = op.find("value");
+  if (value == nullptr || !value->tensor) return std::nullopt;
+  return parseTensor(*value->tensor);
+}
+
+ValueId integerList(Builder& b, std::span<const int64_t> values) {
+  return b.constant(Tensor::copyOf(DType::Int64, {std::ssize(values)},
+                                   {reinterpret_cast<const uint8_t*>(values.data()), values.size_bytes()}));
+}
+
+ValueId constant(Op& op) {
+  if (const std::optional<Tensor> value = tensorAttribute(op)) return op.b.constant(*value);
+  if (op.find("value_float")) return op.b.scalar(op.real("value_float", 0));
+  if (op.find("value_int")) return squeeze(op.b, op.b.list({op.integer("value_int", 0)}), {0});
+  if (const AttributeProto* list = op.find("value_floats")) return op.b.constant(floatList(list->floats));
+  if (const AttributeProto* list = op.find("value_ints")) return integerList(op.b, list->integers);
+  unsupported("a sparse or string value");
+}
+
+ValueId constantOfShape(Op& op) {
+  const Tensor value = tensorAttribute(op).value_or(Tensor::scalar(DType::Float32, 0));
+  return expand(op.b, op.b.constant(value.reshaped({})), op.input(0));
+}
+
+ValueId dropout(Op& op) {
+  op.find("ratio");
+  op.find("seed");
+  if (op.tensorIndex(2) != -1 && op.constantInteger(2, "a training mode") != 0) unsupported("training_mode");
+  return op.input(0);
+}
+
+ValueId flattenTensor(Op& op) {
+  const size_t rank = op.b.rank(op.input(0));
+  const int64_t axis = op.integer("axis", 1);
+  return flatten(op.b, op.input(0), axis == static_cast<int64_t>(rank) ? rank : normalizeAxis(axis, rank));
+}
+
+ValueId padTensor(Op& op) {
+  static constexpr PadMode kModes[] = {PadMode::Constant, PadMode::Reflect, PadMode::Edge};
+  Builder& b = op.b;
+  const ValueId x = op.input(0);
+  const PadMode mode = kModes[op.choice("mode", {"constant", "reflect", "edge"})];
+  const AttributeProto* stated = op.find("pads");
+  const Values sides = splitEvenly(b, stated ? integerList(b, stated->integers) : op.input(1), 0, 2);
+  ValueId value = stated ? b.scalar(op.real("value", 0), b.dtype(x)) : op.optionalInput(2);
+  if (value != kNone && elementCount(b.shape(value)) == 0) value = kNone;
+  return pad(b, x, op.tensorIndex(3) != -1 ? op.axes(3) : Dims::range(0, b.rank(x)), sides[0], sides[1], mode, value);
+}
+
+ValueId sliceTensor(Op& op) {
+  Builder& b = op.b;
+  const ValueId starts = op.opset < 10 ? b.list(op.dims("starts")) : op.input(1);
+  const ValueId ends = op.opset < 10 ? b.list(op.dims("ends")) : op.input(2);
+  const Dims axes = op.axes(3);
+  return slice(b, op.input(0), axes.empty() ? Dims::range(0, listLength(b.tensor(starts), "a slice")) : axes, starts,
+               ends, op.optionalInput(4));
+}
+
+ValueId splitTensor(Op& op) {
+  const int64_t axis = op.integer("axis", 0);
+  op.find("num_outputs");  // The outputs say the same.
+  if (const AttributeProto* lengths = op.find("split"))
+    return op.many(split(op.b, op.input(0), axis, lengths->integers));
+  if (op.tensorIndex(1) != -1) return op.many(split(op.b, op.input(0), axis, op.constantIntegers(1, "sizes")));
+  return op.many(splitEvenly(op.b, op.input(0), axis, op.outputCount()));
+}
+
+ValueId squeezeTensor(Op& op) {
+  const Dims axes = op.axes(1);
+  return squeeze(op.b, op.input(0), axes.empty() ? unitAxes(op.b, op.input(0)) : axes);
+}
+
+ValueId transposeTensor(Op& op) {
+  Dims reversed = Dims::range(0, op.b.rank(op.input(0)));
+  std::ranges::reverse(reversed);
+  return transpose(op.b, op.input(0), op.dims("perm", reversed));
+}
+
+ValueId blocksToSpace(Op& op) {
+  const BlockOrder order = op.choice("mode", {"DCR", "CRD"}) == 0 ? BlockOrder::DepthLast : BlockOrder::DepthFirst;
+  return toChannelsFirst(op.b,
+                         depthToSpace(op.b, toChannelsLast(op.b, op.input(0)), op.requiredInteger("blocksize"), order));
+}
+
+constexpr Translation<std::string_view, Op> kOperators[] = {
+    {"Concat", [](Op& op) { return concat(op.b, op.inputs(), op.requiredInteger("axis")); }},
+    {"Constant", constant},
+    {"ConstantOfShape", constantOfShape},
+    {"DepthToSpace", blocksToSpace},
+    {"Dropout", dropout},
+    {"Expand", translations::kExpand},
+    {"Flatten", flattenTensor},
+    {"Gather", [](Op& op) { return gather(op.b, op.input(0), op.input(1), op.integer("axis", 0)); }},
+    {"Identity", kIdentity},
+    {"Pad", padTensor},
+    {"Range", translations::kRange},
+    {"Reshape",
+     [](Op& op) {
+       return reshape(op.b, op.input(0), op.input(1), op.flag("allowzero") ? ZeroSize::IsZero : ZeroSize::CopiesInput);
+     }},
+    {"Shape",
+     [](Op& op) {
+       return sliceAxis(op.b, shapeOf(op.b, op.input(0)), 0, op.integer("start", 0), op.integer("end", INT32_MAX));
+     }},
+    {"Size", [](Op& op) { return squeeze(op.b, sizeOfAxes(op.b, op.input(0), 0, op.b.rank(op.input(0))), {0}); }},
+    {"Slice", sliceTensor},
+    {"SpaceToDepth",
+     [](Op& op) {
+       return toChannelsFirst(op.b,
+                              spaceToDepth(op.b, toChannelsLast(op.b, op.input(0)), op.requiredInteger("blocksize")));
+     }},
+    {"Split", splitTensor},
+    {"Squeeze", squeezeTensor},
+    {"Tile", translations::kTile},
+    {"Transpose", transposeTensor},
+    {"Unsqueeze", [](Op& op) { return unsqueeze(op.b, op.input(0), op.axes(1)); }},
+};
+
+}  // namespace
+
+Table tensorOperators() { return kOperators; }
+
+}  // namespace ocellus::onnx

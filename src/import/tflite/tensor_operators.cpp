@@ -1,0 +1,117 @@
+// Shapes, data movement and variables.
+#include "import/common_translations.h"
+#include "import/tflite/operator.h"
+#include "ops/shape_composites.h"
+#include "ops/view.h"
+
+namespace ocellus::tflite {
+namespace {
+
+using namespace ops;
+using namespace translations;
+using enum wire::Builtin;
+
+ValueId concatenation(Op& op) {
+  const wire::Concatenation& options = orDefaults(op.wire.options_as_Concatenation());
+  return op.activate(concat(op.b, op.inputs(), options.axis()), options.activation());
+}
+
+ValueId gatherSlices(Op& op) {
+  const wire::Gather& options = orDefaults(op.wire.options_as_Gather());
+  if (options.batch_axes() != 0) unsupported("batch_dims");
+  return gather(op.b, op.input(0), op.input(1), options.axis());
+}
+
+ValueId mirrorPad(Op& op) {
+  const bool symmetric = orDefaults(op.wire.options_as_SymmetricPad()).value();
+  return padByPairs(op.b, op.input(0), op.input(1), symmetric ? PadMode::Symmetric : PadMode::Reflect, kNone);
+}
+
+ValueId constantPad(Op& op) {
+  return padByPairs(op.b, op.input(0), op.input(1), PadMode::Constant, op.optionalInput(2));
+}
+
+ValueId reshapeTensor(Op& op) {
+  const ValueId shape = op.optionalInput(1);
+  if (shape != kNone && op.b.rank(shape) == 1) return reshape(op.b, op.input(0), shape);
+  // Old converters write a scalar's shape as [0].
+  const Dims stated = dimsOf(orDefaults(op.wire.options_as_Reshape()).values());
+  return reshapeTo(op.b, op.input(0), stated == Dims{0} ? Dims() : stated);
+}
+
+ValueId squeezeTensor(Op& op) {
+  const Dims axes = dimsOf(orDefaults(op.wire.options_as_Squeeze()).values());
+  return squeeze(op.b, op.input(0), axes.empty() ? unitAxes(op.b, op.input(0)) : axes);
+}
+
+ValueId stridedSliceTensor(Op& op) {
+  const wire::StridedSlice& options = orDefaults(op.wire.options_as_StridedSlice());
+  const ValueId end = options.end_is_offset() ? apply(op.b, Function::Add, {op.input(1), op.input(2)}) : op.input(2);
+  return stridedSlice(op.b, op.input(0), op.input(1), end, op.input(3),
+                      {options.begin_mask(), options.end_mask(), options.ellipsis_mask(), options.new_axis_mask(),
+                       options.shrink_mask()});
+}
+
+ValueId variableHandle(Op& op) {
+  const wire::VariableName& name = orDefaults(op.wire.options_as_VariableName());
+  return op.variables.handleFor(op.b, text(viewOf(name.container()), "\n", viewOf(name.name())));
+}
+
+ValueId assignVariable(Op& op) {
+  op.variables.assign(op.b, op.input(0), op.input(1), op.declaredInput(1));
+  return op.many({});
+}
+
+constexpr Translation<wire::Builtin, Op> kOperators[] = {
+    {ASSIGN_VARIABLE, assignVariable},
+    {BROADCAST_TO, translations::kExpand},
+    {CONCATENATION, concatenation},
+    {DEPTH_TO_SPACE,
+     [](Op& op) {
+       return depthToSpace(op.b, op.input(0), orDefaults(op.wire.options_as_DepthToSpace()).value(),
+                           BlockOrder::DepthLast);
+     }},
+    {EXPAND_DIMS, [](Op& op) { return unsqueeze(op.b, op.input(0), {op.constantInteger(1, "an axis")}); }},
+    {FILL, kFill},
+    {GATHER, gatherSlices},
+    {MIRROR_PAD, mirrorPad},
+    {PACK, [](Op& op) { return stack(op.b, op.inputs(), orDefaults(op.wire.options_as_Pack()).axis()); }},
+    {PAD, constantPad},
+    {PADV2, constantPad},
+    {RANGE, translations::kRange},
+    {RANK, kRank},
+    {READ_VARIABLE, [](Op& op) { return op.variables.read(op.b, op.input(0), op.declaredOutput()); }},
+    {RESHAPE, reshapeTensor},
+    {SHAPE, [](Op& op) { return cast(op.b, shapeOf(op.b, op.input(0)), op.declaredOutput().dtype()); }},
+    {SLICE, [](Op& op) { return sliceBySize(op.b, op.input(0), op.input(1), op.input(2)); }},
+    {SPACE_TO_DEPTH,
+     [](Op& op) { return spaceToDepth(op.b, op.input(0), orDefaults(op.wire.options_as_SpaceToDepth()).value()); }},
+    {SPLIT,
+     [](Op& op) {
+       return op.many(splitEvenly(op.b, op.input(1), op.constantInteger(0, "an axis"), op.outputCount()));
+     }},
+    {SPLIT_V,
+     [](Op& op) {
+       return op.many(split(op.b, op.input(0), op.constantInteger(2, "an axis"), op.constantIntegers(1, "sizes")));
+     }},
+    {SQUEEZE, squeezeTensor},
+    {STRIDED_SLICE, stridedSliceTensor},
+    {TILE, translations::kTile},
+    {TRANSPOSE,
+     [](Op& op) {
+       return transpose(op.b, op.input(0),
+                        normalizeAxes(op.constantList(1, "an order of axes"), op.b.rank(op.input(0))));
+     }},
+    {UNPACK,
+     [](Op& op) {
+       return op.many(unstack(op.b, op.input(0), orDefaults(op.wire.options_as_Unpack()).axis(), op.outputCount()));
+     }},
+    {VAR_HANDLE, variableHandle},
+    {ZEROS_LIKE, kZerosLike},
+};
+
+}  // namespace
+
+Table tensorOperators() { return kOperators; }
+
+}  // namespace ocellus::tflite

@@ -1,0 +1,145 @@
+#include "kernels/gemm.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/arithmetic.h"
+#include "kernels/simd.h"
+#include "kernels/strided_copy.h"
+
+namespace ocellus::kernels {
+namespace {
+
+using namespace simd;
+
+// V8 on x64 has 15 vector registers. A 6×8 tile takes 12, with 2 for the panel and 1 for the
+// left-hand value. Without a fused multiply-add the product needs one more, so 4×8 is the largest.
+constexpr size_t kTileRows = kRelaxed ? 6 : 4;
+
+/// Computes `tiles` tiles of `Rows` rows, each across all `job.columns`, which must be whole vectors.
+template <size_t Rows, size_t Vectors>
+OCELLUS_KERNEL void multiplyTiles(const Gemm& job, size_t firstRow, size_t tiles) {
+  constexpr size_t kColumns = Vectors * kLanes;
+  const size_t aStride = job.aStride;
+  for (size_t row = firstRow; tiles != 0; --tiles, row += Rows) {
+    const float* panel = job.panels;
+    for (size_t column = 0; column < job.columns; column += kColumns) {
+      Float4 sums[Rows][Vectors];
+      OCELLUS_UNROLL
+      for (size_t v = 0; v < Vectors; ++v) {
+        const Float4 bias = job.finish.bias ? load(job.finish.bias + column + v * kLanes) : Float4{};
+        OCELLUS_UNROLL
+        for (size_t r = 0; r < Rows; ++r) sums[r][v] = bias;
+      }
+      if (const float* residual = job.finish.residual) {
+        const size_t stride = job.finish.residualStride;
+        OCELLUS_UNROLL
+        for (size_t r = 0; r < Rows; ++r) {
+          OCELLUS_UNROLL
+          for (size_t v = 0; v < Vectors; ++v) sums[r][v] += load(residual + (row + r) * stride + column + v * kLanes);
+        }
+      }
+
+      const float* a = job.a + row * aStride;
+      const float* const end = a + job.depth;
+      do {
+        Float4 b[Vectors];
+        OCELLUS_UNROLL
+        for (size_t v = 0; v < Vectors; ++v) b[v] = load(panel + v * kLanes);
+        OCELLUS_UNROLL
+        for (size_t r = 0; r < Rows; ++r) {
+          const Float4 x = loadSplat(a + r * aStride);
+          OCELLUS_UNROLL
+          for (size_t v = 0; v < Vectors; ++v) sums[r][v] = multiplyAdd(x, b[v], sums[r][v]);
+        }
+        panel += kPanelWidth;
+      } while (++a != end);
+
+      const Float4 low = loadSplat(&job.finish.low);
+      const Float4 high = loadSplat(&job.finish.high);
+      const size_t cStride = job.cStride;
+      float* c = job.c + row * cStride + column;
+      OCELLUS_UNROLL
+      for (size_t r = 0; r < Rows; ++r) {
+        OCELLUS_UNROLL
+        for (size_t v = 0; v < Vectors; ++v) store(c + r * cStride + v * kLanes, clamp(sums[r][v], low, high));
+      }
+    }
+  }
+}
+
+using TileKernel = void (*)(const Gemm&, size_t, size_t);
+
+template <size_t Vectors, size_t... Row>
+constexpr std::array<TileKernel, kTileRows> tileKernels(std::index_sequence<Row...> /*rows*/) {
+  return {multiplyTiles<Row + 1, Vectors>...};
+}
+
+/// Spreads the rows evenly over tiles, since a tile of one or two rows leaves most of the CPU idle.
+template <size_t Vectors>
+void multiplyRows(const Gemm& job) {
+  static constexpr auto kKernels = tileKernels<Vectors>(std::make_index_sequence<kTileRows>());
+  const size_t tiles = ceilDivide(job.rows, kTileRows);
+  const size_t rows = job.rows / tiles;
+  const size_t taller = job.rows % tiles;
+  if (taller != 0) kKernels[rows](job, 0, taller);
+  kKernels[rows - 1](job, taller * (rows + 1), tiles - taller);
+}
+
+/// A last panel that is not whole vectors goes through a small buffer.
+void multiplyRaggedPanel(const Gemm& job) {
+  constexpr size_t kRows = 48;
+  float buffer[kRows * kPanelWidth];
+  Gemm part = job;
+  part.c = buffer;
+  part.cStride = kPanelWidth;
+  part.columns = roundUp(job.columns, kLanes);
+  for (size_t row = 0; row < job.rows; row += kRows) {
+    part.a = job.a + row * job.aStride;
+    part.rows = std::min(kRows, job.rows - row);
+    part.finish = job.finish.at(row, 0);
+    part.columns == kLanes ? multiplyRows<1>(part) : multiplyRows<2>(part);
+    copyFloatRows(buffer, kPanelWidth, job.c + row * job.cStride, job.cStride, part.rows, job.columns);
+  }
+}
+
+}  // namespace
+
+bool usesRelaxedSimd() { return kRelaxed; }
+
+size_t packedSize(size_t depth, size_t columns) {
+  const auto padded = static_cast<int64_t>(roundUp(columns, kPanelWidth));
+  return toSize(checkedMultiply(padded * 4, static_cast<int64_t>(depth))) / 4;
+}
+
+void packPanels(const float* source, size_t depthStride, size_t columnStride, size_t depth, size_t columns,
+                float* panels) {
+  for (size_t column = 0; column < columns; column += kPanelWidth, panels += depth * kPanelWidth) {
+    const size_t width = std::min(kPanelWidth, columns - column);
+    if (width < kPanelWidth) zeroFloatRows(panels, 0, 1, depth * kPanelWidth);
+    copyMatrix({.source = source + column * columnStride,
+                .sourceRowStride = static_cast<ptrdiff_t>(depthStride),
+                .sourceColumnStride = static_cast<ptrdiff_t>(columnStride),
+                .target = panels,
+                .targetRowStride = kPanelWidth,
+                .rows = depth,
+                .columns = width,
+                .elementSize = sizeof(float)});
+  }
+}
+
+void gemm(const Gemm& job) {
+  const size_t whole = job.columns / kPanelWidth * kPanelWidth;
+  Gemm part = job;
+  part.columns = whole;
+  if (whole != 0) multiplyRows<2>(part);
+  if (whole == job.columns) return;
+  part.panels += whole * job.depth;
+  part.c += whole;
+  part.columns = job.columns - whole;
+  part.finish = job.finish.at(0, whole);
+  part.columns == kLanes ? multiplyRows<1>(part) : multiplyRaggedPanel(part);
+}
+
+}  // namespace ocellus::kernels

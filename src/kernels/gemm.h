@@ -1,0 +1,35 @@
+// The one matrix product under all dense convolutions and matmuls.
+#pragma once
+
+#include "kernels/finish.h"
+
+namespace ocellus::kernels {
+
+/// The right-hand matrix is packed in panels of this many columns, each [depth][kPanelWidth].
+inline constexpr size_t kPanelWidth = 8;
+/// Row counts that are multiples of this use only the best tile, in every build.
+inline constexpr size_t kGemmRowMultiple = 12;
+
+size_t packedSize(size_t depth, size_t columns);
+
+/// Packs a matrix whose element (k, column) is `source[k * depthStride + column * columnStride]`.
+void packPanels(const float* source, size_t depthStride, size_t columnStride, size_t depth, size_t columns,
+                float* panels);
+
+/// c = finish(a × panels). All sizes are at least 1.
+struct Gemm {
+  const float* a;
+  size_t aStride;
+  const float* panels;
+  float* c;
+  size_t cStride;
+  size_t rows;
+  size_t depth;
+  size_t columns;
+  Finish finish;
+};
+
+/// Each sum is taken in order of depth, so its bits do not depend on how the work is divided.
+void gemm(const Gemm& job);
+
+}  // namespace ocellus::kernels

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace ocellus {
+
+using Values = std::vector<ValueId>;
+
+/// Appends nodes to a graph. Each is checked against its signature and shape rule as it is added,
+/// and becomes a constant at once if it is pure and its inputs are constants.
+class Builder {
+ public:
+  explicit Builder(Graph& graph) : graph_(graph) {}
+
+  Graph& graph() const { return graph_; }
+  /// The origins of the nodes added from now on.
+  void setOrigins(Origins origins) { origins_ = std::move(origins); }
+
+  ValueId input(const Tensor& type);
+  ValueId constant(Tensor tensor);
+  ValueId scalar(double value, DType dtype = DType::Float32);
+  /// A constant vector of Int64.
+  ValueId list(const Dims& values);
+  ValueId variable(const Tensor& initial);
+
+  /// For an operator with one output.
+  ValueId emit(const Operator& op, Values inputs, Attributes attributes = {});
+  Values emitAll(const Operator& op, Values inputs, Attributes attributes, bool mayFold = true);
+
+  /// These throw INVALID_MODEL for an absent value.
+  const Tensor& tensor(ValueId id) const;
+  const Shape& shape(ValueId id) const { return tensor(id).shape(); }
+  size_t rank(ValueId id) const { return tensor(id).rank(); }
+  DType dtype(ValueId id) const { return tensor(id).dtype(); }
+  /// Throws UNSUPPORTED, naming `what`, unless the value is a constant.
+  const Tensor& known(ValueId id, const char* what) const;
+
+ private:
+  Graph& graph_;
+  Origins origins_;
+};
+
+/// Runs an operator's reference code. All tensors of the call have data.
+void evaluate(const Call& call);
+
+}  // namespace ocellus

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ops/builder.h"
+
+namespace ocellus::ops {
+
+extern const Operator kPad;
+
+/// Reflect leaves out the edge element; Symmetric repeats it.
+enum class PadMode : uint8_t { Constant, Reflect, Symmetric, Edge };
+
+/// `before` and `after` have one amount for each axis; with a constant value they may be negative.
+/// An absent `value` is zero.
+ValueId pad(Builder& b, ValueId x, const Dims& axes, ValueId before, ValueId after, PadMode mode, ValueId value);
+
+/// The amounts for every axis of x, or nothing while they are not yet known.
+struct PadAmounts {
+  Dims before;
+  Dims after;
+};
+std::optional<PadAmounts> padAmounts(const Call& call);
+
+}  // namespace ocellus::ops

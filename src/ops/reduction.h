@@ -1,0 +1,20 @@
+// Operators that combine the elements along axes. Reduced axes stay, with size 1.
+#pragma once
+
+#include "ops/builder.h"
+
+namespace ocellus::ops {
+
+extern const Operator kReduce;
+extern const Operator kArgReduce;
+extern const Operator kSoftmax;
+
+/// NaN never wins a Max or a Min.
+enum class Reduction : uint8_t { Sum, Mean, Product, Max, Min };
+
+ValueId reduce(Builder& b, ValueId x, Reduction kind, const Dims& axes, bool keepAxes);
+/// The Int64 position of the Max or Min; of equal ones the first, or the last.
+ValueId argReduce(Builder& b, ValueId x, Reduction kind, int64_t axis, bool keepAxis, bool last = false);
+ValueId softmax(Builder& b, ValueId x, int64_t axis);
+
+}  // namespace ocellus::ops

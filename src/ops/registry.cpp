@@ -1,0 +1,26 @@
+#include "ops/registry.h"
+
+#include "ops/convolution.h"
+#include "ops/elementwise.h"
+#include "ops/indexing.h"
+#include "ops/matmul.h"
+#include "ops/movement.h"
+#include "ops/pad.h"
+#include "ops/pool.h"
+#include "ops/reduction.h"
+#include "ops/resize.h"
+#include "ops/state.h"
+#include "ops/view.h"
+
+namespace ocellus::ops {
+
+std::span<const Operator* const> allOperators() {
+  static constexpr const Operator* kAll[] = {
+      &kArgReduce, &kAssign, &kConcat,  &kConv,    &kConvTranspose, &kCopy,      &kElementwise, &kExpand,
+      &kGather,    &kMatMul, &kPad,     &kPool,    &kRange,         &kReduce,    &kReshape,     &kResize,
+      &kShape,     &kSlice,  &kSoftmax, &kSqueeze, &kTile,          &kTranspose, &kUnsqueeze,
+  };
+  return kAll;
+}
+
+}  // namespace ocellus::ops

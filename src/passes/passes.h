@@ -1,0 +1,32 @@
+// Graph passes. None of them looks at an operator's name to learn its effects: what may be moved,
+// merged or dropped comes from the signatures, through AliasAnalysis.
+#pragma once
+
+#include <span>
+
+#include "graph/graph.h"
+
+namespace ocellus {
+
+/// Once, at load, while sizes may be unknown: everything that changes weights.
+Graph simplifyModel(Graph graph);
+/// For each plan, after `bindShapes`: all that gains from static shapes. Leaves weights alone.
+Graph optimizeForShapes(const Graph& graph);
+
+/// Gives the inputs these shapes and infers all others. Shape arithmetic folds away. With
+/// `simplify`, equal nodes are merged and local rules applied as well.
+Graph bindShapes(const Graph& graph, std::span<const Shape> inputShapes, bool simplify);
+
+/// Pushes transposes through the operators that do not care about the order of axes, until they
+/// cancel. This is what makes a channels-first model run channels-last.
+Graph cancelTransposes(const Graph& graph);
+/// Moves zero padding into the convolution that follows it.
+void foldPads(Graph& graph);
+/// Moves constant per-channel factors and offsets, such as a batch norm, into the weights before them.
+void foldScales(Graph& graph);
+/// Joins elementwise nodes into programs, and programs onto the anchors that feed them.
+void fuse(Graph& graph);
+/// Drops the nodes that neither reach an output nor write, and frees constants that nothing uses.
+void removeDeadCode(Graph& graph);
+
+}  // namespace ocellus

@@ -1,0 +1,14 @@
+#include "telemetry/sink.h"
+
+namespace ocellus::telemetry {
+
+std::string_view sourceName(Source source) {
+  if (source == Source::Interpreter) return "interpreter";
+  return source == Source::Cpu ? "cpu" : "webgpu";
+}
+
+Source sourceOf(const Settings& settings) {
+  return std::holds_alternative<CpuSettings>(settings) ? Source::Cpu : Source::Interpreter;
+}
+
+}  // namespace ocellus::telemetry
