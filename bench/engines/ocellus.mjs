@@ -1,0 +1,27 @@
+/** @import { Engine, Host } from '../types.js' */
+
+/**
+ * @param {Host} host
+ * @param {number} threads
+ * @returns {Promise<Engine>}
+ */
+export async function startOcellus(host, threads) {
+  const { load } = await host.importOcellus();
+  return {
+    name: 'Ocellus',
+    async load(bytes) {
+      // On the calling thread, as the peers are.
+      const session = await load(bytes, { backend: 'cpu', worker: false, threads });
+      const { info } = session;
+      return {
+        notes: info.threads === threads ? info.notes : [`Used ${info.threads} of ${threads} threads.`, ...info.notes],
+        async run(inputs) {
+          const outputs = Object.entries(await session.run(inputs));
+          return Object.fromEntries(outputs.map(([name, tensor]) => [name, tensor.data]));
+        },
+        profile: async (inputs) => (await session.profile(inputs)).steps,
+        dispose: async () => session.dispose(),
+      };
+    },
+  };
+}

@@ -1,0 +1,40 @@
+// The process that node.mjs starts.
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+
+import { runJob } from '../job.mjs';
+import liteRtScript from './litert-script.cjs';
+
+/** What LiteRT.js prints whenever it starts or loads a model. */
+const ROUTINE_MESSAGE = /^(INFO:|WARNING: \[npu_registry|Failed to create default WebGPU device)/;
+
+const { job, folders } = JSON.parse(process.argv[2]);
+
+/** @param {unknown[]} parts */
+function warnUnlessRoutine(...parts) {
+  if (!ROUTINE_MESSAGE.test(String(parts[0]))) console.error(...parts);
+}
+console.warn = warnUnlessRoutine;
+
+/** @type {import('../types.js').Host} */
+const host = {
+  read: (file) => readFile(path.join(folders[file.folder], file.path)),
+  importOcellus: () => import(new URL('../../dist/node.js', import.meta.url).href),
+  prepareLiteRt() {
+    // LiteRT.js expects a page or a web worker, so look like the latter.
+    Object.assign(globalThis, {
+      self: globalThis,
+      importScripts(/** @type {string} */ file) {
+        Object.assign(globalThis, { ModuleFactory: liteRtScript.runGlue(file) });
+        // Other engines must not take this for a worker.
+        Reflect.deleteProperty(globalThis, 'importScripts');
+      },
+      Module: { mainScriptUrlOrBlob: liteRtScript.threadScript, printErr: warnUnlessRoutine },
+    });
+    return liteRtScript.wasmFolder;
+  },
+  progress: (message) => console.error(`  ${message}`),
+};
+
+// The peers' threads would keep the process alive.
+process.send?.(await runJob(host, job), () => process.exit());

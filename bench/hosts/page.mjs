@@ -1,0 +1,29 @@
+// The script of the page that chromium.mjs opens.
+import { runJob } from '../job.mjs';
+
+const LITERT_WASM = '/bench/node_modules/@litertjs/core/wasm/';
+
+/** @type {import('../types.js').Host} */
+const host = {
+  async read(file) {
+    const response = await fetch(`/models/${file.folder}/${file.path}`);
+    if (!response.ok) throw new Error(`${file.path} could not be fetched: status ${response.status}`);
+    return new Uint8Array(await response.arrayBuffer());
+  },
+  importOcellus: () => import(new URL('../../dist/browser.js', import.meta.url).href),
+  prepareLiteRt() {
+    // Its threaded build does not start without these.
+    const Module = {
+      locateFile: (/** @type {string} */ file) => LITERT_WASM + file,
+      mainScriptUrlOrBlob: `${LITERT_WASM}litert_wasm_threaded_internal.js`,
+    };
+    Object.assign(globalThis, { Module });
+    return LITERT_WASM;
+  },
+  progress: (message) => Reflect.get(globalThis, 'reportProgress')(message),
+};
+
+/** @param {import('../types.js').Job} job */
+export function runInPage(job) {
+  return runJob(host, job);
+}

@@ -1,0 +1,115 @@
+// The measurements themselves. This file and its imports run both in a page and in Node.
+import { checkAgreement } from './agreement.mjs';
+import { startLiteRt } from './engines/litert.mjs';
+import { startOcellus } from './engines/ocellus.mjs';
+import { startOnnxRuntime } from './engines/onnxruntime.mjs';
+import { median } from './statistics.mjs';
+import { SUITE } from './suite.mjs';
+import { timeInterleaved, warmUp } from './timing.mjs';
+
+/** @import { Engine, Format, Host, Inputs, Job, Network, NetworkResult, Runner, Timing } from './types.js' */
+
+/** @typedef {{ engine: Engine, runner: Runner, inputs: Inputs, timing: Timing }} Contender One engine on one file. */
+
+/**
+ * The format whose peer gives the expected outputs. An .mnn file is converted from the .onnx one. The .tflite file of
+ * the same network cannot stand in, as it pads differently.
+ * @type {Record<Format, Format>}
+ */
+const CHECKED_AGAINST = { onnx: 'onnx', tflite: 'tflite', mnn: 'onnx' };
+
+/**
+ * A network that fails is reported as such, and the others still run.
+ * @param {Host} host
+ * @param {Job} job
+ * @returns {Promise<NetworkResult[]>}
+ */
+export async function runJob(host, job) {
+  const ocellus = await startOcellus(host, job.threads);
+  const peerByFormat = job.profile ? {} : await startPeers(host, job.threads);
+  const results = [];
+  for (const network of SUITE.filter(({ name }) => job.networks.includes(name))) {
+    host.progress(network.name);
+    const { name, group } = network;
+    /** @type {Contender[]} */
+    const ours = [];
+    /** @type {Contender[]} */
+    const peers = [];
+    try {
+      for (const format of /** @type {Format[]} */ (Object.keys(network.files))) {
+        ours.push(await loadContender(host, ocellus, network, format));
+        const peer = peerByFormat[format];
+        if (peer) peers.push(await loadContender(host, peer, network, format));
+      }
+      await (job.profile ? warmUp(ours.map(callOf)) : compare(ours, peers, job.rounds));
+      for (const contender of ours) await recordSteps(contender, job.profile ? job.rounds : 1);
+      results.push({ name, group, ours: ours.map(({ timing }) => timing), peers: peers.map(({ timing }) => timing) });
+    } catch (error) {
+      host.progress(`FAILED: ${error}`);
+      results.push({ name, group, ours: [], peers: [], failure: String(error) });
+    } finally {
+      for (const { runner } of [...ours, ...peers]) await runner.dispose();
+    }
+  }
+  return results;
+}
+
+/**
+ * @param {Host} host
+ * @param {number} threads
+ * @returns {Promise<Partial<Record<Format, Engine>>>}
+ */
+async function startPeers(host, threads) {
+  return { tflite: await startLiteRt(host, threads), onnx: await startOnnxRuntime(threads) };
+}
+
+/**
+ * @param {Host} host
+ * @param {Engine} engine
+ * @param {Network} network
+ * @param {Format} format
+ * @returns {Promise<Contender>}
+ */
+async function loadContender(host, engine, network, format) {
+  const file = network.files[format];
+  if (!file) throw new Error(`${network.name} has no .${format} file`);
+  const runner = await engine.load(await host.read(file));
+  const notes = engine.limitation ? [engine.limitation] : runner.notes;
+  return { engine, runner, inputs: network.inputs(format), timing: { engine: engine.name, format, notes } };
+}
+
+/** @param {Contender} contender */
+function callOf({ runner, inputs }) {
+  return () => runner.run(inputs);
+}
+
+/**
+ * Checks our outputs, then times everyone.
+ * @param {Contender[]} ours
+ * @param {Contender[]} peers
+ * @param {number} rounds
+ */
+async function compare(ours, peers, rounds) {
+  for (const contender of ours) {
+    const { format } = contender.timing;
+    const peer = peers.find(({ timing }) => timing.format === CHECKED_AGAINST[format]);
+    if (!peer) throw new Error(`No peer can check the .${format} file`);
+    const comparison = `Ocellus on .${format} against ${peer.engine.name}`;
+    contender.timing.error = checkAgreement(await callOf(contender)(), await callOf(peer)(), comparison);
+  }
+  const timed = [...ours, ...peers].filter(({ engine }) => !engine.limitation);
+  const medians = await timeInterleaved(timed.map(callOf), rounds);
+  for (const [index, { timing }] of timed.entries()) timing.ms = medians[index];
+}
+
+/**
+ * Stores the steps of a run, each with its median time.
+ * @param {Contender} contender
+ * @param {number} runs
+ */
+async function recordSteps({ runner, inputs, timing }, runs) {
+  /** @type {import('./types.js').Step[][]} */
+  const profiles = [];
+  while (profiles.length < runs) profiles.push(await runner.profile?.(inputs) ?? []);
+  timing.steps = profiles[0].map((step, index) => ({ ...step, ms: median(profiles.map((steps) => steps[index].ms)) }));
+}

@@ -1,0 +1,101 @@
+// Results as Markdown.
+import { heading, list, paragraphs, table } from './markdown.mjs';
+import { geometricMean, sum } from './statistics.mjs';
+
+/** @import { JobResult, NetworkResult, Timing } from './types.js' */
+
+/**
+ * The faster peer's time over that of our slowest format, so above 1 means that Ocellus is faster. There is none
+ * where no peer was timed.
+ * @param {NetworkResult} network
+ */
+export function ratioOf({ ours, peers }) {
+  const times = (/** @type {Timing[]} */ timings) => timings.flatMap(({ ms }) => ms ?? []);
+  const ratio = Math.min(...times(peers)) / Math.max(...times(ours));
+  return Number.isFinite(ratio) ? ratio : undefined;
+}
+
+/** @param {JobResult} result */
+export function comparisonReport(result) {
+  const { networks } = result;
+  return paragraphs([
+    heading(result),
+    timesTable(networks),
+    summary(networks),
+    list('Steps on reference code', networks.flatMap(referenceSteps)),
+    ...remarks(networks),
+  ]);
+}
+
+/** @param {JobResult} result */
+export function profileReport(result) {
+  const profiles = result.networks.flatMap(({ name, ours }) => ours.flatMap(({ format, steps = [] }) => {
+    const total = sum(steps.map(({ ms }) => ms));
+    const rows = steps.map(({ nodes, kernel, ms }) =>
+      [nodes.join(', '), kernel, ms.toFixed(3), `${(100 * ms / total).toFixed(1)}%`]);
+    return [
+      `### ${name}, .${format}: ${total.toFixed(2)} ms in ${steps.length} steps`,
+      table(['Nodes', 'Kernel', 'ms', 'Share'], rows, 2),
+    ];
+  }));
+  return paragraphs([heading(result), ...profiles, ...remarks(result.networks)]);
+}
+
+/** @param {NetworkResult[]} networks */
+function timesTable(networks) {
+  const ourColumn = (/** @type {Timing} */ { engine, format }) => `${engine} .${format}`;
+  const peerColumn = (/** @type {Timing} */ { engine }) => engine;
+  const columns = [
+    ...unique(networks.flatMap(({ ours }) => ours.map(ourColumn))),
+    ...unique(networks.flatMap(({ peers }) => peers.map(peerColumn))),
+  ];
+  const rows = networks.map((network) => {
+    const cells = new Map([
+      ...network.ours.map((timing) => /** @type {const} */ ([ourColumn(timing), timing.ms?.toFixed(2)])),
+      ...network.peers.map((timing) => /** @type {const} */ ([peerColumn(timing), timing.ms?.toFixed(2) ?? 'n/a'])),
+    ]);
+    const ratio = network.failure ? 'FAILED' : ratioOf(network)?.toFixed(2) ?? 'n/a';
+    return [network.group, network.name, ...columns.map((column) => cells.get(column) ?? ''), ratio];
+  });
+  return table(['Group', 'Network', ...columns, 'Ratio'], rows, 2);
+}
+
+/** @param {NetworkResult[]} networks */
+function summary(networks) {
+  const rated = networks.flatMap((network) => {
+    const ratio = ratioOf(network);
+    return ratio === undefined ? [] : [{ ...network, ratio }];
+  });
+  if (rated.length === 0) return '';
+  const mean = (/** @type {typeof rated} */ some) => geometricMean(some.map(({ ratio }) => ratio)).toFixed(2);
+  const groups = unique(rated.map(({ group }) => group))
+    .map((name) => `${name} ${mean(rated.filter(({ group }) => group === name))}`);
+  const [lowest] = rated.toSorted((a, b) => a.ratio - b.ratio);
+  const coverage = rated.length < networks.length ? ` of only ${rated.length} of ${networks.length} networks` : '';
+  return `Geometric mean${coverage}: **${mean(rated)}** (${groups.join(', ')}). `
+    + `Lowest: **${lowest.ratio.toFixed(2)}** (${lowest.name}).`;
+}
+
+/** @param {NetworkResult} network */
+function referenceSteps({ name, ours }) {
+  return ours.flatMap(({ format, steps = [] }) => {
+    const slow = steps.filter(({ kernel }) => kernel === 'reference');
+    if (slow.length === 0) return [];
+    const ms = sum(slow.map((step) => step.ms)).toFixed(2);
+    return [`${name}, .${format} (${ms} ms): ${slow.flatMap(({ nodes }) => nodes).join(', ')}`];
+  });
+}
+
+/** @param {NetworkResult[]} networks */
+function remarks(networks) {
+  const timings = networks.flatMap(({ ours, peers }) => [...ours, ...peers]);
+  return [
+    list('Notes', unique(timings.flatMap(({ engine, notes = [] }) => notes.map((note) => `${engine}: ${note}`)))),
+    list('FAILED', networks.filter(({ failure }) => failure).map(({ name, failure }) => `${name}: ${failure}`)),
+  ];
+}
+
+/** @param {string[]} values */
+function unique(values) {
+  return [...new Set(values)];
+}

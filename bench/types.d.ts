@@ -1,0 +1,87 @@
+export type Format = 'onnx' | 'tflite' | 'mnn';
+export type Values = Float32Array | Int32Array | BigInt64Array | Uint8Array | Int8Array;
+export type Inputs = Record<string, { data: Values; shape: number[] }>;
+export type Outputs = Record<string, Values>;
+
+/** Where a model file is: a path within one of the folders that the set-up provides. */
+export interface ModelFile {
+  folder: string;
+  path: string;
+}
+
+/** One row of the suite. */
+export interface Network {
+  name: string;
+  group: string;
+  files: Partial<Record<Format, ModelFile>>;
+  /** The same values on every call. */
+  inputs(format: Format): Inputs;
+}
+
+/** A loaded model. */
+export interface Runner {
+  /** What is timed: typed arrays in, new typed arrays out. */
+  run(inputs: Inputs): Promise<Outputs>;
+  profile?(inputs: Inputs): Promise<Step[]>;
+  /** Why it may be slower than it could be. */
+  notes?: readonly string[];
+  dispose(): Promise<void>;
+}
+
+export interface Engine {
+  name: string;
+  /** Set when the engine cannot use the threads asked for. It then only checks outputs, and is not timed. */
+  limitation?: string;
+  load(bytes: Uint8Array): Promise<Runner>;
+}
+
+/** What differs between a page and a Node process. */
+export interface Host {
+  read(file: ModelFile): Promise<Uint8Array>;
+  importOcellus(): Promise<any>;
+  /** Readies the globals for one start of LiteRT.js, and gives the location of its wasm folder. */
+  prepareLiteRt(): string;
+  progress(message: string): void;
+}
+
+/** The work for one fresh page or process. */
+export interface Job {
+  networks: string[];
+  threads: number;
+  rounds: number;
+  /** Profile Ocellus, and leave out the peers. */
+  profile: boolean;
+}
+
+export interface Step {
+  nodes: readonly unknown[];
+  kernel: string;
+  ms: number;
+}
+
+/** One engine on one file. */
+export interface Timing {
+  engine: string;
+  format: Format;
+  /** The median. Absent where the engine was not timed. */
+  ms?: number;
+  notes?: readonly string[];
+  /** For Ocellus only: the error of the output that is furthest from the peer's, and the profile. */
+  error?: number;
+  steps?: Step[];
+}
+
+export interface NetworkResult {
+  name: string;
+  group: string;
+  ours: Timing[];
+  peers: Timing[];
+  failure?: string;
+}
+
+export interface JobResult {
+  /** The browser or Node, with its version. */
+  runtime: string;
+  threads: number;
+  networks: NetworkResult[];
+}
