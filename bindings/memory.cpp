@@ -12,6 +12,14 @@ ThreadPool& threadPool() {
   return pool;
 }
 
+#ifdef __wasm_atomics__
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker defines it.
+extern "C" void __wasm_init_tls(void* storage);
+
+/// Emscripten's own thread runtimes do this, and we use neither. Catching an exception needs it.
+__attribute__((constructor)) static void initializeThreadLocals() { __wasm_init_tls(__builtin_wasm_tls_base()); }
+#endif
+
 /// The entry of a helper thread. It never returns.
 extern "C" void ocellus_serve(size_t thread) { threadPool().serve(thread); }
 

@@ -3,6 +3,8 @@
 
 #include <emscripten/bind.h>
 
+#include <utility>
+
 #include "graph/printer.h"
 #include "kernels/finish.h"
 #include "telemetry.h"

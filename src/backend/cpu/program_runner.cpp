@@ -1,5 +1,7 @@
 #include "backend/cpu/program_runner.h"
 
+#include <utility>
+
 namespace ocellus::cpu {
 namespace {
 
