@@ -7,7 +7,6 @@ val settingsToJs(const telemetry::Settings& settings) {
   val data = val::object();
   if (const auto* interpreter = std::get_if<telemetry::InterpreterSettings>(&settings)) {
     data.set("format", toJs(interpreter->format));
-    data.set("operators", interpreter->operators);
     data.set("nodes", interpreter->nodes);
   } else if (const auto* cpu = std::get_if<telemetry::CpuSettings>(&settings)) {
     data.set("threads", cpu->threads);

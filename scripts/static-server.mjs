@@ -18,9 +18,10 @@ const BLANK_PAGE = '<!doctype html><meta charset="utf-8"><title>Ocellus</title><
  * @param {Record<string, string>} options.mounts Folders by URL prefix, such as `/dist/`. The longest match wins.
  * @param {boolean} [options.isolated] Whether pages are cross-origin isolated.
  * @param {Record<string, string>} [options.headers] Added to every response.
+ * @param {(path: string) => void} [options.onRequest]
  * @returns {Promise<{ url: string, close(): Promise<void> }>} `url` is the origin, with no slash at its end.
  */
-export async function serve({ mounts, isolated = true, headers = {} }) {
+export async function serve({ mounts, isolated = true, headers = {}, onRequest }) {
   const commonHeaders = Object.entries({ ...(isolated ? ISOLATION_HEADERS : {}), ...headers });
   const routes = Object.entries(mounts)
     // `dev` looks files up on request, where the default lists the whole folder first.
@@ -30,6 +31,7 @@ export async function serve({ mounts, isolated = true, headers = {} }) {
   const server = createServer((request, response) => {
     for (const [name, value] of commonHeaders) response.setHeader(name, value);
     const target = request.url ?? '/';
+    onRequest?.(target);
     const route = routes.find(({ prefix }) => target.startsWith(prefix));
     if (target.split('?')[0] === '/') {
       response.writeHead(200, { 'Content-Type': 'text/html; charset=utf-8' }).end(BLANK_PAGE);

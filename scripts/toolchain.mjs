@@ -7,7 +7,7 @@ import path from 'node:path';
 import { cacheDirectory } from './cache.mjs';
 import { findOnPath, run, stop, TO_STDERR } from './commands.mjs';
 
-const findConda = () => ['micromamba', 'mamba', 'conda'].map(findOnPath).find(Boolean);
+export const findConda = () => ['micromamba', 'mamba', 'conda'].map(findOnPath).find(Boolean);
 
 /**
  * The folder of a cached environment with these packages.

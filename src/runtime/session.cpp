@@ -45,7 +45,7 @@ Session::Session(Model model, const SessionOptions& options, ThreadPool& pool, t
   }
   if (sink_) {
     sink_->reportSettings("load", telemetry::InterpreterSettings{
-                                      model_.format, graph.sources ? graph.sources->size() : 0, graph.nodes.size()});
+                                      model_.format, graph.nodes.size()});
   }
 
   std::vector<Shape> declared;

@@ -30,8 +30,7 @@ struct Status {
 
 struct InterpreterSettings {
   std::string_view format;
-  /// In the file, and in the graph after the passes at load.
-  size_t operators;
+  /// In the graph after the passes at load.
   size_t nodes;
 };
 

@@ -1,0 +1,43 @@
+// Writes small .onnx models. The field numbers are those of onnx.proto.
+import { PbfWriter } from 'pbf';
+
+const ELEMENT_TYPES = { float32: 1, uint8: 2, int32: 6, int64: 7, bool: 9 };
+
+/** Each field is [number, value]: an integer, a string, bytes, { float } or a list of fields. */
+function encode(fields) {
+  const writer = new PbfWriter();
+  for (const [number, value] of fields) {
+    if (typeof value === 'number') writer.writeVarintField(number, value);
+    else if (typeof value === 'string') writer.writeStringField(number, value);
+    else if ('float' in value) writer.writeFloatField(number, value.float);
+    else writer.writeBytesField(number, Array.isArray(value) ? encode(value) : value);
+  }
+  return writer.finish();
+}
+
+const each = (number, values) => values.map((value) => [number, value]);
+
+function valueInfo([name, { shape, dtype = 'float32' }]) {
+  const dimensions = each(1, shape.map((size) => [size < 0 ? [2, 'n'] : [1, size]]));
+  return [[1, name], [2, [[1, [[1, ELEMENT_TYPES[dtype]], [2, dimensions]]]]]];
+}
+
+function initializer([name, { data, shape, dtype = 'float32' }]) {
+  return [...each(1, shape), [2, ELEMENT_TYPES[dtype]], [8, name], [9, new Uint8Array(data.buffer)]];
+}
+
+function node([type, inputs, output, attributes = {}]) {
+  const encoded = Object.entries(attributes).map(([name, value]) => [[1, name], ...(Array.isArray(value) ? each(8, value) : [[3, value]])]);
+  return [...each(1, inputs), [2, output], [3, `${type}_${output}`], [4, type], ...each(5, encoded)];
+}
+
+/** A node is [type, input names, output name, integer attributes]. A size of -1 is left open. */
+export function onnxModel({ inputs, constants = {}, nodes, outputs }) {
+  const graph = [
+    ...each(1, nodes.map(node)),
+    ...each(5, Object.entries(constants).map(initializer)),
+    ...each(11, Object.entries(inputs).map(valueInfo)),
+    ...each(12, outputs.map((name) => [[1, name]])),
+  ];
+  return encode([[1, 8], [7, graph], [8, [[2, 17]]]]).slice();
+}
