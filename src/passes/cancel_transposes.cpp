@@ -101,25 +101,45 @@ class TransposeCanceller {
     return (node.op == &ops::kElementwise || node.op->permutable) && deferThrough(node);
   }
 
-  /// The input whose order the node adopts. A broadcast operand does not impose its order on a full one.
-  ValueId leadingInput(const Node& node) const {
-    const Shape& shape = graph_.shape(node.output());
-    ValueId partial = kNone;
-    bool anyFull = false;
+  /// About how many elements must be moved for the node to run in this order.
+  double costOf(const Node& node, const Dims& order) {
+    constexpr double kTypicalSize = 32;
+    double cost = 0;
     for (size_t i = 0; i < node.inputs.size() && node.op->argumentOfInput(i) == 0; ++i) {
       const ValueId input = node.inputs[i];
-      const bool full = node.op->permutable || graph_.shape(input) == shape;
-      if (owes(input) && full) return input;
-      if (owes(input) && graph_.shape(input).size() == shape.size()) partial = input;
-      anyFull = anyFull || full;
+      if (graph_.constant(input) || graph_.shape(input).size() != order.size()) continue;
+      const Deferred have = current(input);
+      const Dims needed = have.order.permuted(inverse(order));
+      if (isIdentity(needed) || rewriter_.findTwin(ops::kTranspose, {have.value}, {needed})) continue;
+      // A transpose after an anchor also keeps the node out of its epilogue.
+      double elements = ops::isAnchor(rewriter_.builder().graph().producer(have.value)) ? 2 : 1;
+      for (const int64_t size : graph_.shape(input)) elements *= size == kUnknown ? kTypicalSize : static_cast<double>(size);
+      cost += elements;
     }
-    return anyFull ? kNone : partial;
+    return cost;
+  }
+
+  /// The cheapest of the orders that the inputs owe, unless paying them now is cheaper still.
+  Dims cheapestOrder(const Node& node) {
+    const Dims identity = Dims::range(0, graph_.shape(node.output()).size());
+    std::vector<Dims> tried;
+    Dims best = identity;
+    double lowest = costOf(node, identity);
+    for (size_t i = 0; i < node.inputs.size() && node.op->argumentOfInput(i) == 0; ++i) {
+      const Dims& order = deferred_[node.inputs[i]].order;
+      if (!owes(node.inputs[i]) || order.size() != identity.size() || std::ranges::count(tried, order) != 0) continue;
+      tried.push_back(order);
+      if (const double cost = costOf(node, order); cost <= lowest) {
+        best = order;
+        lowest = cost;
+      }
+    }
+    return best;
   }
 
   bool deferThrough(const Node& old) {
-    const ValueId leader = leadingInput(old);
-    if (leader == kNone) return false;
-    const Dims order = deferred_[leader].order;
+    const Dims order = cheapestOrder(old);
+    if (isIdentity(order)) return false;
     Node node = old;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       node.inputs[i] =

@@ -70,10 +70,10 @@ void Rewriter::copy(const Node& node) {
   for (size_t i = 0; i < outputs.size(); ++i) map(node.outputs[i], outputs[i]);
 }
 
-Node* Rewriter::findTwin(const Operator& op, const Values& inputs, const Attributes& attributes) {
+const Node* Rewriter::findTwin(const Operator& op, const Values& inputs, const Attributes& attributes) const {
   if (inputs[0] >= readers_.size()) return nullptr;
   for (const uint32_t index : readers_[inputs[0]]) {
-    Node& node = target_.nodes[index];
+    const Node& node = target_.nodes[index];
     if (node.op == &op && node.attributes == attributes &&
         std::ranges::equal(node.inputs, inputs, [&](ValueId a, ValueId b) { return sameValue(target_, a, b); })) {
       return &node;

@@ -27,12 +27,13 @@ class Rewriter {
   /// Emits a pure node with one output, unless a simpler or an equal one will do.
   ValueId emit(const Operator& op, Values inputs, Attributes attributes);
 
+  /// The new node that `emit` has already made for this call, or null.
+  const Node* findTwin(const Operator& op, const Values& inputs, const Attributes& attributes) const;
+
   Builder& builder() { return builder_; }
   bool isPinned(const Node& old) const { return aliases_.isPinned(old); }
 
  private:
-  Node* findTwin(const Operator& op, const Values& inputs, const Attributes& attributes);
-
   const Graph& source_;
   AliasAnalysis aliases_;
   bool simplify_;
