@@ -87,6 +87,51 @@ void multiplyRows(const Gemm& job) {
   kKernels[rows - 1](job, taller * (rows + 1), tiles - taller);
 }
 
+/// The most depth that `multiplyColumn` has room for.
+constexpr size_t kMaxColumnDepth = 1024;
+
+/// One column, with the vectors along the depth, four rows at a time. Masks and heat maps end in
+/// layers of one or two outputs, for which a tile would be mostly empty.
+OCELLUS_KERNEL void multiplyColumn(const Gemm& job, size_t column) {
+  float weights[kMaxColumnDepth + kLanes];
+  store(weights + job.depth, Float4{});
+  copyFloatRows(job.panels + column, kPanelWidth, weights, 1, job.depth, 1);
+  const size_t whole = job.depth / kLanes * kLanes;
+  const Int4 inside = firstLanes(job.depth - whole);
+  const Finish finish = job.finish.at(0, column);
+  const Float4 bias = finish.bias ? loadSplat(finish.bias) : Float4{};
+  for (size_t first = 0; first < job.rows; first += kLanes) {
+    // Past the end, the last row is done again.
+    size_t rows[kLanes];
+    const float* a[kLanes];
+    Float4 sums[kLanes] = {};
+    OCELLUS_UNROLL
+    for (size_t r = 0; r < kLanes; ++r) {
+      rows[r] = std::min(first + r, job.rows - 1);
+      a[r] = job.a + rows[r] * job.aStride;
+    }
+    for (size_t k = 0; k < whole; k += kLanes) {
+      const Float4 b = load(weights + k);
+      OCELLUS_UNROLL
+      for (size_t r = 0; r < kLanes; ++r) sums[r] = multiplyAdd(load(a[r] + k), b, sums[r]);
+    }
+    if (whole != job.depth) {
+      const Float4 b = load(weights + whole);
+      OCELLUS_UNROLL
+      for (size_t r = 0; r < kLanes; ++r) sums[r] = multiplyAdd(as<Float4>(as<Int4>(load(a[r] + whole)) & inside), b, sums[r]);
+    }
+    transpose(sums);
+    Float4 total = (sums[0] + sums[1]) + (sums[2] + sums[3]) + bias;
+    if (const float* residual = finish.residual) {
+      const size_t stride = finish.residualStride;
+      total += Float4{residual[rows[0] * stride], residual[rows[1] * stride], residual[rows[2] * stride], residual[rows[3] * stride]};
+    }
+    total = clamp(total, splat(finish.low), splat(finish.high));
+    OCELLUS_UNROLL
+    for (size_t r = 0; r < kLanes; ++r) job.c[rows[r] * job.cStride + column] = total[r];
+  }
+}
+
 /// A last panel that is not whole vectors goes through a small buffer.
 void multiplyRaggedPanel(const Gemm& job) {
   constexpr size_t kRows = 48;
@@ -139,7 +184,11 @@ void gemm(const Gemm& job) {
   part.c += whole;
   part.columns = job.columns - whole;
   part.finish = job.finish.at(0, whole);
-  part.columns == kLanes ? multiplyRows<1>(part) : multiplyRaggedPanel(part);
+  if (part.columns <= 2 && job.depth <= kMaxColumnDepth) {
+    for (size_t column = 0; column < part.columns; ++column) multiplyColumn(part, column);
+  } else {
+    part.columns == kLanes ? multiplyRows<1>(part) : multiplyRaggedPanel(part);
+  }
 }
 
 }  // namespace ocellus::kernels

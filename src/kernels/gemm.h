@@ -29,7 +29,7 @@ struct Gemm {
   Finish finish;
 };
 
-/// Each sum is taken in order of depth, so its bits do not depend on how the work is divided.
+/// The bits of a result do not depend on how the rows, or whole panels, are divided among calls.
 void gemm(const Gemm& job);
 
 }  // namespace ocellus::kernels

@@ -56,7 +56,7 @@ void mapSqrt(const Map& job) {
   mapWith(job, [](Float4 x) { return sqrt(x); });
 }
 void mapRsqrt(const Map& job) {
-  mapWith(job, [](Float4 x) { return 1 / sqrt(x); });
+  mapWith(job, [](Float4 x) { return constant(1) / sqrt(x); });
 }
 void mapExp(const Map& job) {
   mapWith(job, [](Float4 x) { return exp(x); });
@@ -65,7 +65,7 @@ void mapTanh(const Map& job) {
   mapWith(job, [](Float4 x) { return tanh(x); });
 }
 void mapSigmoid(const Map& job) {
-  mapWith(job, [](Float4 x) { return 1 / sigmoidDivisor(x); });
+  mapWith(job, [](Float4 x) { return constant(1) / sigmoidDivisor(x); });
 }
 void mapErf(const Map& job) {
   mapWith(job, [](Float4 x) { return erf(x); });
@@ -76,17 +76,17 @@ void mapSilu(const Map& job) {
 
 void mapGelu(const Map& job) {
   mapWith(job, [](Float4 x) {
-    const Float4 tail = 0.5F * erfcOfNonNegative(abs(x) * 0.707106781F);
-    return x * (x < 0 ? tail : 1 - tail);
+    const Float4 tail = constant(0.5F) * erfcOfNonNegative(abs(x) * constant(0.707106781F));
+    return x * (x < 0 ? tail : constant(1) - tail);
   });
 }
 
 void mapGeluTanh(const Map& job) {
-  mapWith(job, [](Float4 x) { return x / sigmoidDivisor(x * multiplyAdd(x * x, 0.0713548163F, splat(1.595769122F))); });
+  mapWith(job, [](Float4 x) { return x / sigmoidDivisor(x * polynomial(x * x, {0.0713548163F, 1.595769122F})); });
 }
 
 void mapHardSwish(const Map& job) {
-  mapWith(job, [](Float4 x) { return x * clamp(multiplyAdd(x, 1.0F / 6, splat(0.5F)), splat(0), splat(1)); });
+  mapWith(job, [](Float4 x) { return x * clamp(polynomial(x, {1.0F / 6, 0.5F}), constant(0), constant(1)); });
 }
 
 void mapAdd(const Map& job) {

@@ -42,6 +42,16 @@ OCELLUS_INLINE To as(From vector) {
 }
 
 OCELLUS_INLINE Float4 splat(float x) { return Float4{x, x, x, x}; }
+/// A constant for use in a loop. V8 rebuilds a literal vector from scalars each time that it is met,
+/// and LLVM puts literals at their uses; this hides the value, so that it is made once.
+OCELLUS_INLINE Float4 constant(float x) {
+  Float4 vector = splat(x);
+#ifdef __wasm_simd128__
+  asm("" : "+r"(vector));
+#endif
+  return vector;
+}
+
 OCELLUS_INLINE Float4 load(const float* p) { return as<Float4>(wasm_v128_load(p)); }
 OCELLUS_INLINE Float4 loadSplat(const float* p) { return as<Float4>(wasm_v128_load32_splat(p)); }
 OCELLUS_INLINE void store(float* p, Float4 x) { wasm_v128_store(p, as<v128_t>(x)); }
@@ -63,7 +73,7 @@ OCELLUS_INLINE Float4 multiplyAdd(Float4 a, Float4 b, Float4 c) {
 #endif
 }
 
-OCELLUS_INLINE Float4 multiplyAdd(Float4 a, float b, Float4 c) { return multiplyAdd(a, splat(b), c); }
+OCELLUS_INLINE Float4 multiplyAdd(Float4 a, float b, Float4 c) { return multiplyAdd(a, constant(b), c); }
 
 /// One instruction on x86, unlike the IEEE forms. If either is NaN, the result is `a`.
 OCELLUS_INLINE Float4 min(Float4 a, Float4 b) { return as<Float4>(wasm_f32x4_pmin(as<v128_t>(a), as<v128_t>(b))); }

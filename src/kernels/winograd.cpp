@@ -69,6 +69,7 @@ OCELLUS_INLINE void outputLine(const Float4 (&m)[6], Float4 (&out)[4]) {
 template <size_t In, size_t Out>
 OCELLUS_INLINE void transformBlock(const auto& read, const auto& line, size_t rows, const auto& write) {
   Float4 half[Out][In];
+  OCELLUS_UNROLL
   for (size_t x = 0; x < In; ++x) {
     Float4 column[In];
     Float4 result[Out];

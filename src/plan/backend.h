@@ -15,7 +15,7 @@ class Backend {
   virtual bool acceptsPitch(const Graph& graph, const Node& node) const = 0;
   /// Whether `compile` can keep the arena where it is. If not, all earlier plans become invalid.
   virtual bool hasRoomFor(const MemoryPlan& memory) const = 0;
-  /// Fills in the steps, inputs and outputs from `plan.graph`.
+  /// Fills in the steps, inputs and outputs from `plan.graph`. If it throws, earlier plans are invalid too.
   virtual void compile(Plan& plan, const MemoryPlan& memory) = 0;
   virtual telemetry::Settings settingsOf(const Plan& plan) const = 0;
 };

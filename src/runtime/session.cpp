@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
 #include "passes/passes.h"
@@ -117,10 +118,12 @@ const Plan& Session::addPlan(const Graph& specialized) {
   const MemoryPlan memory = planMemory(
       plan->graph, [&](const Node& node) { return backend_->acceptsPitch(plan->graph, node); }, options_.reuseBuffers);
 
-  // Plans that must go stay alive until the new one has taken over the weights derived for them.
-  std::vector<std::unique_ptr<Plan>> retired;
-  if (!backend_->hasRoomFor(memory)) retired.swap(plans_);
+  // Earlier plans survive only if the arena stays put and nothing fails. Until then they are kept
+  // alive, so that the new one can take over the weights that were derived for them.
+  std::vector<std::unique_ptr<Plan>> earlier = std::exchange(plans_, {});
+  const bool keepEarlier = backend_->hasRoomFor(memory);
   backend_->compile(*plan, memory);
+  if (keepEarlier) plans_ = std::move(earlier);
   if (plans_.size() == kMaxPlans) plans_.erase(plans_.begin());
   if (sink_) sink_->reportSettings("plan", backend_->settingsOf(*plan));
   return *plans_.emplace_back(std::move(plan));

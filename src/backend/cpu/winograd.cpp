@@ -49,7 +49,7 @@ double productCycles(const Tiling& tiling) {
 
 double winogradCycles(const Call& call, const Winograd& winograd) {
   constexpr double kTransformCyclesPerValue = 0.6;
-  constexpr double kCyclesToLoadWeight = 0.8;
+  constexpr double kCyclesToLoadWeight = 0.45;
   const Tiling tiling(call, winograd);
   const double transforms = static_cast<double>(tiling.channels + tiling.outputs) * kTransformCyclesPerValue;
   return static_cast<double>(winograd.points()) *
