@@ -1,0 +1,99 @@
+// The image objects of browsers. What goes wrong here is thrown as the reason alone; the caller names the source.
+import { classOf } from '../../checks.js';
+import { isYuv, yuvMatrixOf, type Pixels } from '../../image/pixels.js';
+
+const RGB_FRAME_FORMATS: readonly unknown[] = ['RGBA', 'RGBX', 'BGRA', 'BGRX'];
+
+let spareContext: OffscreenCanvasRenderingContext2D | undefined;
+
+/** Draws at full size, because each browser scales in its own way. */
+function draw(image: CanvasImageSource, width: number, height: number): Pixels {
+  if (!width || !height) throw new Error('it has no pixels: it is empty, closed or transferred');
+  const context = spareContext ?? new OffscreenCanvas(width, height).getContext('2d', { willReadFrequently: true });
+  if (!context) throw new Error('the browser gave no canvas to draw it on');
+  // An image from another origin taints a canvas for good, so only one that worked is kept.
+  spareContext = undefined;
+  const { canvas } = context;
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  context.globalCompositeOperation = 'copy';
+  context.drawImage(image, 0, 0, width, height);
+  const { data } = context.getImageData(0, 0, width, height);
+  spareContext = context;
+  return { data, width, height, format: 'RGBA' };
+}
+
+/** Whether the engine knows the frame's planes, and they are the picture as it is shown. */
+function hasPlainPlanes(frame: VideoFrame & { rotation?: number; flip?: boolean }): boolean {
+  const { format, visibleRect } = frame;
+  const known = isYuv(format) ? yuvMatrixOf(frame.colorSpace) !== undefined : RGB_FRAME_FORMATS.includes(format);
+  const squarePixels = visibleRect?.width === frame.displayWidth && visibleRect.height === frame.displayHeight;
+  return known && squarePixels && !frame.rotation && !frame.flip;
+}
+
+/** Closes the frame. */
+async function consumeFrame(frame: VideoFrame): Promise<Pixels> {
+  try {
+    const { displayWidth: width, displayHeight: height, colorSpace } = frame;
+    if (!hasPlainPlanes(frame)) return draw(frame, width, height);
+    // By default this copies the visible rectangle, with dense planes that follow each other.
+    const data = new Uint8Array(frame.allocationSize());
+    await frame.copyTo(data);
+    const format = frame.format as Pixels['format'];
+    return { data, width, height, format, matrix: yuvMatrixOf(colorSpace), fullRange: colorSpace.fullRange ?? false };
+  } finally {
+    frame.close();
+  }
+}
+
+function readFrame(frame: VideoFrame): Promise<Pixels> {
+  if (!frame.codedWidth) throw new Error('it is closed');
+  return consumeFrame(frame.clone());
+}
+
+function readVideo(video: HTMLVideoElement): Pixels | Promise<Pixels> {
+  if (video.readyState < video.HAVE_CURRENT_DATA || !video.videoWidth) {
+    throw new Error(`it has no frame yet; wait for its 'loadeddata' event`);
+  }
+  if (typeof VideoFrame === 'undefined') return draw(video, video.videoWidth, video.videoHeight);
+  return consumeFrame(new VideoFrame(video));
+}
+
+function readImageElement(image: HTMLImageElement): Pixels | Promise<Pixels> {
+  const drawLoaded = (): Pixels => {
+    if (!image.naturalWidth) throw new Error('it has no source, or its source failed to load');
+    return draw(image, image.naturalWidth, image.naturalHeight);
+  };
+  return image.complete ? drawLoaded() : image.decode().then(drawLoaded);
+}
+
+export async function decodeImage(file: Uint8Array<ArrayBuffer> | Blob): Promise<Pixels> {
+  const bitmap = await createImageBitmap(ArrayBuffer.isView(file) ? new Blob([file]) : file);
+  try {
+    return draw(bitmap, bitmap.width, bitmap.height);
+  } finally {
+    bitmap.close();
+  }
+}
+
+/** Undefined for anything that is not one of the browser's own kinds. */
+export function readHostImage(source: unknown): Pixels | Promise<Pixels> | undefined {
+  switch (classOf(source)) {
+    case 'VideoFrame':
+      return readFrame(source as VideoFrame);
+    case 'HTMLVideoElement':
+      return readVideo(source as HTMLVideoElement);
+    case 'HTMLImageElement':
+      return readImageElement(source as HTMLImageElement);
+    case 'HTMLCanvasElement':
+    case 'OffscreenCanvas':
+    case 'ImageBitmap': {
+      const image = source as HTMLCanvasElement | OffscreenCanvas | ImageBitmap;
+      return draw(image, image.width, image.height);
+    }
+    case 'String':
+    case 'URL':
+      throw new Error('only Node reads paths; fetch the image and pass its Blob');
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,27 @@
+// The types of what bindings/image.cpp exports.
+import type { NativeModule, NativeObject } from '../engine/native.js';
+import type { Settings } from './options.js';
+import type { Pixels } from './pixels.js';
+import type { AxisPlacement } from './transform.js';
+
+export interface NativeImagePlan {
+  /** The address at which the source's bytes belong. */
+  pixels: number;
+  /** The address of uint32 pairs: where each range of needed bytes begins and ends. */
+  ranges: number;
+  rangeCount: number;
+  shape: number[];
+  x: AxisPlacement;
+  y: AxisPlacement;
+}
+
+export interface NativeImageJob extends NativeObject {
+  /** Checks the sizes, and reads no pixel. */
+  prepare(pixels: Pixels, settings: Settings): NativeImagePlan;
+  /** Gives the address of the tensor. */
+  run(): number;
+}
+
+export interface NativeImageModule extends NativeModule {
+  ImageJob: new () => NativeImageJob;
+}

@@ -1,0 +1,69 @@
+// Checks the options of `preprocess`, and copies them so that the caller may change them at once.
+import { BOOLEAN, checkOptions, classOf, oneOf, POSITIVE_INTEGER, type Rule } from '../checks.js';
+import { invalidInput } from '../errors.js';
+import { holds } from '../tensor.js';
+import type { ImageDType, ImageOptions, TensorFormat } from './types.js';
+
+const CHANNELS: Readonly<Record<TensorFormat, number>> = { RGB: 3, BGR: 3, GRAY: 1, RGBA: 4, BGRA: 4 };
+const NORMALIZING = ['scale', 'mean', 'std'] as const;
+type ChannelOption = (typeof NORMALIZING)[number] | 'pad';
+
+/** Options in which each list has a number for every channel. */
+export type Settings =
+  & Omit<ImageOptions, ChannelOption>
+  & { format: TensorFormat; dtype: ImageDType }
+  & Partial<Record<ChannelOption, number[]>>;
+
+const listOf = (value: unknown): unknown[] =>
+  Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as ArrayLike<unknown>) : [value];
+
+function perChannel(expected: string, fits: (value: number) => boolean = () => true): Rule {
+  const isValid = (item: unknown): boolean => Number.isFinite(item) && fits(item as number);
+  return [`${expected}, or a list with one for each channel`, (value) => listOf(value).every(isValid)];
+}
+
+const RULES: Readonly<Record<keyof ImageOptions, Rule>> = {
+  width: POSITIVE_INTEGER,
+  height: POSITIVE_INTEGER,
+  maxSide: POSITIVE_INTEGER,
+  multipleOf: POSITIVE_INTEGER,
+  fit: oneOf('stretch', 'contain', 'cover'),
+  align: oneOf('center', 'start'),
+  pad: perChannel('a whole number from 0 to 255', (level) => Number.isInteger(level) && level >= 0 && level <= 255),
+  format: oneOf(...Object.keys(CHANNELS)),
+  layout: oneOf('NCHW', 'NHWC'),
+  dtype: oneOf('float32', 'uint8', 'int8'),
+  scale: perChannel('a finite number'),
+  mean: perChannel('a finite number'),
+  std: perChannel('a finite number other than 0', (std) => std !== 0),
+  filter: oneOf('bilinear', 'nearest', 'bicubic'),
+  antialias: BOOLEAN,
+  into: ['a typed array', ArrayBuffer.isView],
+};
+
+export function settingsFrom(options: ImageOptions): Settings {
+  checkOptions(options, RULES);
+  const { format = 'RGB', dtype = 'float32', into } = options;
+  const channelsOf = (name: ChannelOption): number[] | undefined => {
+    if (options[name] === undefined) return undefined;
+    const values = listOf(options[name]) as number[];
+    const count = CHANNELS[format];
+    if (values.length !== 1 && values.length !== count) {
+      invalidInput(`the option '${name}' has ${values.length} values, but the format ${format} takes ${count}`);
+    }
+    return values.length === count ? values : new Array<number>(count).fill(values[0] as number);
+  };
+  const [scale, mean, std] = NORMALIZING.map(channelsOf);
+
+  const normalizing = NORMALIZING.find((name) => options[name] !== undefined);
+  if (normalizing && dtype !== 'float32') {
+    invalidInput(`the option '${normalizing}' needs the dtype 'float32'; ${dtype} tensors hold plain pixel levels`);
+  }
+  const largeMean = scale ? undefined : mean?.find((value) => Math.abs(value) > 1);
+  if (largeMean !== undefined) {
+    invalidInput(`a 'mean' of ${largeMean} looks like a pixel level, but by default pixels are scaled to 0..1 first; `
+      + `pass 'scale: 1' to normalise levels from 0 to 255`);
+  }
+  if (into && !holds(into, dtype)) invalidInput(`the option 'into' is a ${classOf(into)}, but the dtype is ${dtype}`);
+  return { ...options, format, dtype, scale, mean, std, pad: channelsOf('pad') };
+}

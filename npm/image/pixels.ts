@@ -1,0 +1,56 @@
+// Pixels in JavaScript memory: what every kind of source becomes before the engine sees it.
+import { classOf, isRecord, quoteAll } from '../checks.js';
+import { invalidInput } from '../errors.js';
+import { holds } from '../tensor.js';
+import type { RawFormat, RawImage } from './types.js';
+
+type YuvMatrix = 'bt601' | 'bt709' | 'bt2020';
+
+export interface Pixels {
+  data: Uint8Array | Uint8ClampedArray;
+  width: number;
+  height: number;
+  format: RawFormat | 'RGBX' | 'BGRX';
+  stride?: number;
+  matrix?: YuvMatrix;
+  fullRange?: boolean;
+}
+
+const YUV_FORMATS: readonly unknown[] = ['NV12', 'NV21', 'I420'];
+const RAW_FORMATS = ['RGBA', 'BGRA', 'RGB', 'BGR', 'GRAY', ...YUV_FORMATS] as string[];
+
+/** By their names in WebCodecs. */
+const MATRICES = new Map<string, YuvMatrix>([
+  ['smpte170m', 'bt601'], ['bt470bg', 'bt601'], ['bt709', 'bt709'], ['bt2020-ncl', 'bt2020'],
+]);
+
+export const isYuv = (format: unknown): boolean => YUV_FORMATS.includes(format);
+
+/** Undefined for a matrix that the engine lacks. */
+export function yuvMatrixOf(colorSpace: RawImage['colorSpace']): YuvMatrix | undefined {
+  return MATRICES.get(colorSpace?.matrix ?? 'smpte170m');
+}
+
+function checkColorSpace(colorSpace: RawImage['colorSpace']): Pick<Pixels, 'matrix' | 'fullRange'> {
+  const matrix = yuvMatrixOf(colorSpace);
+  const fullRange = colorSpace?.fullRange ?? false;
+  if (!isRecord(colorSpace ?? {}) || !matrix || typeof fullRange !== 'boolean') {
+    invalidInput(`the image's 'colorSpace' must be { matrix, fullRange }, with a boolean 'fullRange' `
+      + `and a 'matrix' that is one of ${quoteAll(MATRICES.keys())}`);
+  }
+  return { matrix, fullRange };
+}
+
+/** For raw images and ImageData. The result shares the caller's data; the engine checks its length. */
+export function rawPixels(image: RawImage): Pixels {
+  const { data, width, height, stride } = image;
+  const format = classOf(image) === 'ImageData' ? 'RGBA' : image.format;
+  if (!holds(data, 'uint8')) {
+    invalidInput(`the image's 'data' must be a Uint8Array or a Uint8ClampedArray, not ${classOf(data)}`);
+  }
+  if (!RAW_FORMATS.includes(format)) invalidInput(`the image's 'format' must be one of ${quoteAll(RAW_FORMATS)}`);
+  for (const [name, size] of Object.entries({ width, height, stride: stride === undefined ? 1 : stride })) {
+    if (!Number.isInteger(size) || size < 1) invalidInput(`the image's '${name}' must be a whole number from 1`);
+  }
+  return { data, width, height, format, stride, ...(isYuv(format) && checkColorSpace(image.colorSpace)) };
+}

@@ -1,0 +1,111 @@
+#include "image/row_filters.h"
+
+#include "image/taps.h"
+#include "kernels/simd.h"
+
+namespace ocellus::image {
+namespace {
+
+using Byte16 = uint8_t __attribute__((vector_size(16)));
+
+/// The fraction bits of a filtered row. They leave room for bicubic overshoot in 16 bits.
+constexpr int kRowBits = 6;
+
+OCELLUS_INLINE v128_t roundOff(v128_t sum, int bits) {
+  return wasm_i32x4_shr(wasm_i32x4_add(sum, wasm_i32x4_splat(1 << (bits - 1))), bits);
+}
+
+OCELLUS_INLINE v128_t addDot(v128_t sum, v128_t pairs, v128_t weights) {
+  return wasm_i32x4_add(sum, wasm_i32x4_dot_i16x8(pairs, weights));
+}
+
+/// To be ORed into four RGBA pixels.
+OCELLUS_INLINE v128_t missingAlpha(bool hasAlpha) { return wasm_i32x4_shl(wasm_i32x4_splat(hasAlpha ? 0 : 255), 24); }
+
+/// The swizzle from two neighbouring pixels to the 16-bit lanes R0 R1 G0 G1 B0 B1 A0 A1.
+OCELLUS_INLINE v128_t pairSwizzle(Packing packing) {
+  const v128_t first = wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(wasm_v128_load32_zero(&packing.byteOf)));
+  const v128_t second = wasm_i32x4_add(first, wasm_i32x4_splat(packing.bytes));
+  return wasm_v128_or(wasm_v128_or(first, wasm_i32x4_shl(second, 16)), wasm_i16x8_splat(INT16_MIN));
+}
+
+/// `Pairs` is 0 for any number.
+template <size_t Pairs, bool ToLevels>
+OCELLUS_KERNEL void filterPairs(const RowFilter& shared, const uint8_t* row, int16_t* filtered) {
+  constexpr size_t kWeightsPerPair = ToLevels ? 4 : 2;
+  const RowFilter filter = shared;
+  const size_t pairs = Pairs ? Pairs : filter.pairs;
+  const size_t pairBytes = 2 * filter.packing.bytes;
+  const v128_t swizzle = pairSwizzle(filter.packing);
+  for (size_t x = 0; x < filter.count; x += 2) {
+    const uint8_t* taps[2] = {row + filter.offsets[x], row + filter.offsets[x + 1]};
+    v128_t sums[2] = {};
+    v128_t fineSums[2] = {};
+    for (size_t pair = 0; pair < pairs; ++pair) {
+      OCELLUS_UNROLL
+      for (size_t i = 0; i < 2; ++i) {
+        const int16_t* weights = filter.weights + ((x + i) * pairs + pair) * kWeightsPerPair;
+        const v128_t both = wasm_i8x16_swizzle(wasm_v128_load64_zero(taps[i] + pair * pairBytes), swizzle);
+        sums[i] = addDot(sums[i], both, wasm_v128_load32_splat(weights));
+        if (ToLevels) fineSums[i] = addDot(fineSums[i], both, wasm_v128_load32_splat(weights + 2));
+      }
+    }
+    const auto finish = [&](size_t i) {
+      if (!ToLevels) return roundOff(sums[i], Taps::kShortBits - kRowBits);
+      return roundOff(wasm_i32x4_add(wasm_i32x4_shl(sums[i], Taps::kBits - Taps::kShortBits), fineSums[i]),
+                      Taps::kBits);
+    };
+    v128_t result = wasm_i16x8_narrow_i32x4(finish(0), finish(1));
+    if (ToLevels)
+      result = wasm_i16x8_shl(wasm_u16x8_extend_low_u8x16(wasm_u8x16_narrow_i16x8(result, result)), kRowBits);
+    wasm_v128_store(filtered + x * kRgbaBytes, result);
+  }
+}
+
+}  // namespace
+
+OCELLUS_KERNEL void pickPixels(const RowFilter& shared, const uint8_t* row, uint8_t* rgba) {
+  const RowFilter filter = shared;
+  const v128_t swizzle = wasm_i8x16_add(wasm_v128_load32_splat(&filter.packing.byteOf),
+                                        simd::as<v128_t>(Byte16{0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12}));
+  const v128_t alpha = missingAlpha(filter.packing.hasAlpha());
+  for (size_t x = 0; x < filter.count; x += kFilterGroup) {
+    const auto pixel = [&](size_t i) { return wasm_v128_load32_zero(row + filter.offsets[x + i]); };
+    const v128_t pixels = wasm_i64x2_shuffle(wasm_i32x4_shuffle(pixel(0), pixel(1), 0, 4, 1, 5),
+                                             wasm_i32x4_shuffle(pixel(2), pixel(3), 0, 4, 1, 5), 0, 2);
+    wasm_v128_store(rgba + x * kRgbaBytes, wasm_v128_or(wasm_i8x16_swizzle(pixels, swizzle), alpha));
+  }
+}
+
+void filterRow(const RowFilter& filter, const uint8_t* row, int16_t* filtered) {
+  filter.pairs == 1 ? filterPairs<1, false>(filter, row, filtered) : filterPairs<0, false>(filter, row, filtered);
+}
+
+void filterRowToLevels(const RowFilter& filter, const uint8_t* row, int16_t* filtered) {
+  filterPairs<0, true>(filter, row, filtered);
+}
+
+OCELLUS_KERNEL void blendRows(const RowBlend& shared, uint8_t* rgba) {
+  const RowBlend blend = shared;
+  const v128_t alpha = missingAlpha(blend.hasAlpha);
+  for (size_t i = 0; i < blend.count * kRgbaBytes; i += kFilterGroup * kRgbaBytes) {
+    v128_t sums[kFilterGroup] = {};
+    for (size_t tap = 0; tap < 2 * blend.pairs; tap += 2) {
+      const v128_t weights = wasm_v128_load32_splat(blend.weights + tap);
+      OCELLUS_UNROLL
+      for (size_t pixel = 0; pixel < kFilterGroup; pixel += 2) {
+        const v128_t upper = wasm_v128_load(blend.rows[tap] + i + pixel * kRgbaBytes);
+        const v128_t lower = wasm_v128_load(blend.rows[tap + 1] + i + pixel * kRgbaBytes);
+        sums[pixel] = addDot(sums[pixel], wasm_i16x8_shuffle(upper, lower, 0, 8, 1, 9, 2, 10, 3, 11), weights);
+        sums[pixel + 1] =
+            addDot(sums[pixel + 1], wasm_i16x8_shuffle(upper, lower, 4, 12, 5, 13, 6, 14, 7, 15), weights);
+      }
+    }
+    const auto levels = [&](size_t pixel) { return roundOff(sums[pixel], Taps::kShortBits + kRowBits); };
+    const v128_t pixels = wasm_u8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(levels(0), levels(1)),
+                                                  wasm_i16x8_narrow_i32x4(levels(2), levels(3)));
+    wasm_v128_store(rgba + i, wasm_v128_or(pixels, alpha));
+  }
+}
+
+}  // namespace ocellus::image

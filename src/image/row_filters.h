@@ -1,0 +1,45 @@
+// The SIMD loops of a separable resize. They weigh two taps with one 16-bit dot product.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "image/picture.h"
+
+namespace ocellus::image {
+
+/// Counts of pixels are multiples of this.
+inline constexpr int32_t kFilterGroup = 4;
+
+struct RowFilter {
+  Packing packing;
+  size_t count;
+  /// For each pixel, the byte of its first tap.
+  const uint32_t* offsets;
+  /// Pairs of taps for each pixel.
+  size_t pairs;
+  const int16_t* weights;
+};
+
+/// Takes one tap for each pixel, and gives RGBA bytes.
+void pickPixels(const RowFilter& filter, const uint8_t* row, uint8_t* rgba);
+
+/// A pair has two weights with Taps::kShortBits. Gives RGBA for `blendRows`, neither rounded nor clipped.
+void filterRow(const RowFilter& filter, const uint8_t* row, int16_t* filtered);
+
+/// The same, but rounded and clipped to whole levels, as Pillow does between its passes. A wrong
+/// rounding here could grow in the second pass, so a pair has two more weights: the remaining bits.
+void filterRowToLevels(const RowFilter& filter, const uint8_t* row, int16_t* filtered);
+
+struct RowBlend {
+  size_t count;
+  size_t pairs;
+  const int16_t* const* rows;
+  /// With Taps::kShortBits.
+  const int16_t* weights;
+  bool hasAlpha;
+};
+
+void blendRows(const RowBlend& blend, uint8_t* rgba);
+
+}  // namespace ocellus::image

@@ -1,0 +1,118 @@
+#include "image/tensor_writer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "kernels/simd.h"
+
+namespace ocellus::image {
+namespace {
+
+using namespace simd;
+
+/// Puts BT.601 luma where red was.
+OCELLUS_KERNEL void replaceRedByLuma(uint8_t* rgba, size_t pixels) {
+  // 0.299, 0.114 and 0.587, with 15 fraction bits.
+  const v128_t redAndBlue = wasm_i32x4_splat(9798 | 3735 << 16);
+  const v128_t green = wasm_i32x4_splat(19235);
+  for (size_t i = 0; i < pixels * kRgbaBytes; i += sizeof(v128_t)) {
+    const v128_t group = wasm_v128_load(rgba + i);
+    const v128_t sum = wasm_i32x4_add(wasm_i32x4_dot_i16x8(wasm_v128_and(group, wasm_i16x8_splat(255)), redAndBlue),
+                                      wasm_i32x4_dot_i16x8(wasm_u16x8_shr(group, 8), green));
+    wasm_v128_store(rgba + i, wasm_i32x4_shr(wasm_i32x4_add(sum, wasm_i32x4_splat(1 << 14)), 15));
+  }
+}
+
+}  // namespace
+
+TensorWriter::TensorWriter(Size size, const Encoding& encoding)
+    : size_(size),
+      layout_(encoding.layout),
+      dtype_(encoding.dtype),
+      channels_(packingOf(encoding.format).bytes),
+      pixelStride_(layout_ == Layout::Nhwc ? channels_ : 1),
+      byteCount_(toSize(int64_t{size.width} * size.height * channels_ * elementSize(dtype_))),
+      padding_(size.width * kRgbaBytes) {
+  const Packing packing = packingOf(encoding.format);
+  const bool planar = layout_ == Layout::Nchw;
+  for (size_t channel = 0; channel < channels_; ++channel) {
+    const size_t byte = std::find(packing.byteOf.begin(), packing.byteOf.end(), channel) - packing.byteOf.begin();
+    const auto gain = static_cast<float>(encoding.scale[channel] / encoding.std[channel]);
+    const auto bias = static_cast<float>(-encoding.mean[channel] / encoding.std[channel]);
+    requireInput(std::isfinite(gain * 255 + bias), "the options 'scale', 'mean' and 'std' give values beyond float32");
+    for (size_t pixel = 0; pixel < kLanes; ++pixel) {
+      const size_t element = planar ? channel * kLanes + pixel : pixel * channels_ + channel;
+      Quad& quad = quads_[element / kLanes];
+      quad.bytes[element % kLanes] = static_cast<uint8_t>(pixel * kRgbaBytes + byte);
+      quad.gain[element % kLanes] = gain;
+      quad.bias[element % kLanes] = bias;
+    }
+    quads_[channel].offset = channel * (planar ? size.width * size.height : kLanes);
+    for (int32_t x = 0; x < size.width; ++x) padding_.data()[x * kRgbaBytes + byte] = encoding.pad[channel];
+  }
+}
+
+std::array<int32_t, 4> TensorWriter::shape() const {
+  const auto channels = static_cast<int32_t>(channels_);
+  if (layout_ == Layout::Nchw) return {1, channels, size_.height, size_.width};
+  return {1, size_.height, size_.width, channels};
+}
+
+template <class Element>
+OCELLUS_KERNEL void TensorWriter::writeQuads(const Quad& quad, const uint8_t* rgba, size_t pixels,
+                                             Element* output) const {
+  constexpr bool kFloat = std::is_same_v<Element, float>;
+  using Elements = std::array<Element, kLanes>;
+  v128_t swizzle = wasm_v128_load32_zero(&quad.bytes);
+  if (kFloat) {
+    // Widens too: the three upper bytes of each lane get indices that are out of range.
+    swizzle = wasm_v128_or(wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(swizzle)), wasm_i32x4_splat(~255));
+  }
+  const Float4 gain = load(quad.gain.data());
+  const Float4 bias = load(quad.bias.data());
+  const uint32_t signs = dtype_ == DType::Int8 ? 0x80808080 : 0;
+  const auto encode = [&](const uint8_t* group, Element* target) {
+    const v128_t levels = wasm_i8x16_swizzle(wasm_v128_load(group), swizzle);
+    if constexpr (kFloat) {
+      simd::store(target, as<Float4>(wasm_f32x4_convert_i32x4(levels)) * gain + bias);
+    } else {
+      const uint32_t bytes = as<Uint4>(levels)[0] ^ signs;
+      __builtin_memcpy(target, &bytes, sizeof bytes);
+    }
+  };
+
+  const size_t step = kLanes * pixelStride_;
+  const uint8_t* const tail = rgba + pixels / kLanes * sizeof(v128_t);
+  size_t position = quad.offset;
+  for (; rgba != tail; rgba += sizeof(v128_t), position += step) encode(rgba, output + position);
+  if (pixels % kLanes == 0) return;
+  Elements last;
+  encode(tail, last.data());
+  for (size_t i = 0; i < kLanes && quad.bytes[i] / kRgbaBytes < pixels % kLanes; ++i) output[position + i] = last[i];
+}
+
+void TensorWriter::store(void* tensor, int32_t row, int32_t begin, int32_t end, const uint8_t* rgba) const {
+  if (begin == end) return;
+  const size_t first = (static_cast<size_t>(row) * size_.width + begin) * pixelStride_;
+  for (size_t i = 0; i < channels_; ++i) {
+    if (dtype_ == DType::Float32) {
+      writeQuads(quads_[i], rgba, end - begin, static_cast<float*>(tensor) + first);
+    } else {
+      writeQuads(quads_[i], rgba, end - begin, static_cast<uint8_t*>(tensor) + first);
+    }
+  }
+}
+
+void TensorWriter::write(void* tensor, int32_t row, int32_t begin, int32_t end, uint8_t* rgba) const {
+  if (channels_ == 1) replaceRedByLuma(rgba, end - begin);
+  store(tensor, row, begin, end, rgba);
+}
+
+void TensorWriter::pad(void* tensor, int32_t row, int32_t begin, int32_t end) const {
+  store(tensor, row, begin, end, padding_.data());
+}
+
+}  // namespace ocellus::image

@@ -1,0 +1,68 @@
+// The last stage of every sampler: RGBA rows become the channels, values and layout of a tensor.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "base/buffer.h"
+#include "image/picture.h"
+#include "tensor/dtype.h"
+
+namespace ocellus::image {
+
+enum class Layout : uint8_t { Nchw, Nhwc };
+
+/// The arrays have a value for each channel of `format`, in its order.
+struct Encoding {
+  /// Rgb, Bgr, Gray, Rgba or Bgra.
+  PixelFormat format = PixelFormat::Rgb;
+  Layout layout = Layout::Nchw;
+  /// Float32 gets (level × scale − mean) / std. Uint8 gets the level, and Int8 the level − 128.
+  DType dtype = DType::Float32;
+  std::array<double, 4> scale{1.0 / 255, 1.0 / 255, 1.0 / 255, 1.0 / 255};
+  std::array<double, 4> mean{};
+  std::array<double, 4> std{1, 1, 1, 1};
+  /// The levels of padding.
+  std::array<uint8_t, 4> pad{};
+};
+
+/// It holds no tensor, and writes nothing outside of the one that it is given.
+class TensorWriter {
+ public:
+  TensorWriter(Size size, const Encoding& encoding);
+
+  std::array<int32_t, 4> shape() const;
+  size_t byteCount() const { return byteCount_; }
+
+  /// Fills the columns from `begin` to `end`. `rgba` is a Buffer's, and may be changed.
+  void write(void* tensor, int32_t row, int32_t begin, int32_t end, uint8_t* rgba) const;
+  void pad(void* tensor, int32_t row, int32_t begin, int32_t end) const;
+
+ private:
+  /// Four pixels make one quad of four elements for each channel. In NCHW a quad is one channel of
+  /// all four pixels; in NHWC it is the next four elements, whatever their channels.
+  struct Quad {
+    /// For each element, its byte among the sixteen of the pixels.
+    std::array<uint8_t, 4> bytes;
+    std::array<float, 4> gain;
+    std::array<float, 4> bias;
+    /// In elements, from the first of the first pixel.
+    size_t offset;
+  };
+
+  template <class Element>
+  void writeQuads(const Quad& quad, const uint8_t* rgba, size_t pixels, Element* output) const;
+  void store(void* tensor, int32_t row, int32_t begin, int32_t end, const uint8_t* rgba) const;
+
+  Size size_;
+  Layout layout_;
+  DType dtype_;
+  size_t channels_;
+  /// The elements from one pixel to the next.
+  size_t pixelStride_;
+  size_t byteCount_;
+  std::array<Quad, 4> quads_{};
+  Buffer padding_;
+};
+
+}  // namespace ocellus::image
