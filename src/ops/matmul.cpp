@@ -1,5 +1,7 @@
 #include "ops/matmul.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
