@@ -52,7 +52,10 @@ void inferRange(Call& call) {
   if (std::ranges::all_of(call.inputs, &Tensor::hasData)) {
     const double step = call.input(2).real(0);
     require(step != 0, "a range has the step 0");
-    count = std::max<int64_t>(saturateToInteger(std::ceil((call.input(1).real(0) - call.input(0).real(0)) / step)), 0);
+    // In the range's own precision: in double, the floats 0.3 and 0.1 would give four steps.
+    const auto rounded = [&](double x) { return call.input(0).dtype() == DType::Float32 ? static_cast<float>(x) : x; };
+    const double steps = rounded(rounded(call.input(1).real(0) - call.input(0).real(0)) / step);
+    count = std::max<int64_t>(saturateToInteger(std::ceil(steps)), 0);
   }
   call.outputs.emplace_back(call.input(0).dtype(), Shape{count});
 }

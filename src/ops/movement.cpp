@@ -129,6 +129,7 @@ std::vector<Region> tileRegions(const Call& call, const CallStrides& strides) {
   Region region;
   const auto addAxis = [&](int64_t size, int64_t sourceStride, int64_t targetStride) {
     if (size == 1) return;
+    if (region.extent.size() == kMaxRank) unsupported("repeats along this many axes");
     region.extent.append(size);
     region.source.strides.append(sourceStride);
     region.target.strides.append(targetStride);

@@ -32,13 +32,26 @@ void infer(Call& call) {
   call.outputs.emplace_back(DType::Float32, shape);
 }
 
-/// The ratio is `from / to`, divided last so that whole positions come out exact.
-double sourcePosition(Coordinates rule, double i, double from, double to, double inputSize, double outputSize) {
+/// Input size over output size.
+struct Ratio {
+  double from;
+  double to;
+  bool isFromFactor = false;
+
+  /// Divides last, so that whole positions come out exact. A factor such as 1.1 was rounded to
+  /// float, and only a quotient that is rounded likewise makes 11 / 1.1 whole again.
+  double times(double position) const {
+    const double exact = position * from / to;
+    return isFromFactor ? static_cast<float>(exact) : exact;
+  }
+};
+
+double sourcePosition(Coordinates rule, double i, const Ratio& ratio, double inputSize, double outputSize) {
   switch (rule) {
-    case Coordinates::Asymmetric: return i * from / to;
-    case Coordinates::PixelCentre: return (i + 0.5) * from / to;
+    case Coordinates::Asymmetric: return ratio.times(i);
+    case Coordinates::PixelCentre: return ratio.times(i + 0.5);
     case Coordinates::AlignCorners: return outputSize > 1 ? i * (inputSize - 1) / (outputSize - 1) : 0;
-    default: return rule == Coordinates::HalfPixel || outputSize > 1 ? (i + 0.5) * from / to - 0.5 : 0;
+    default: return rule == Coordinates::HalfPixel || outputSize > 1 ? ratio.times(i + 0.5) - 0.5 : 0;
   }
 }
 
@@ -103,16 +116,15 @@ bool ResizeTaps::isIdentity(int64_t inputSize) const {
 ResizeTaps resizeTaps(const Call& call, size_t axis) {
   const auto inputSize = static_cast<double>(call.shape(0)[axis]);
   const auto outputSize = static_cast<double>(call.output().shape()[axis]);
-  double from = inputSize;
-  double to = outputSize;
+  Ratio ratio{inputSize, outputSize};
   const Dims axes = axesOf(call);
   for (size_t i = 0; i < axes.size(); ++i) {
-    if (axes[i] != static_cast<int64_t>(axis) || !isFloat(call.input(1).dtype())) continue;
-    from = 1;
-    to = call.input(1).real(i);
+    if (axes[i] == static_cast<int64_t>(axis) && isFloat(call.input(1).dtype()))
+      ratio = {1, call.input(1).real(i), true};
   }
-  const bool unchanged = from == to;
-  const Sampling sampling = unchanged ? Sampling::Floor : call.choice<Sampling>("sampling");
+  const bool unchanged = ratio.from == ratio.to;
+  Sampling sampling = unchanged ? Sampling::Floor : call.choice<Sampling>("sampling");
+  if (sampling == Sampling::CeilIfShrinking) sampling = ratio.to < ratio.from ? Sampling::Ceil : Sampling::Floor;
   const Coordinates rule = unchanged ? Coordinates::Asymmetric : call.choice<Coordinates>("coordinates");
   const double cubic = call.real("cubic");
 
@@ -123,7 +135,7 @@ ResizeTaps resizeTaps(const Call& call, size_t axis) {
     taps.weights.push_back(static_cast<float>(weight));
   };
   for (int64_t i = 0; i < call.output().shape()[axis]; ++i) {
-    const double position = sourcePosition(rule, static_cast<double>(i), from, to, inputSize, outputSize);
+    const double position = sourcePosition(rule, static_cast<double>(i), ratio, inputSize, outputSize);
     const double base = std::floor(position);
     if (sampling == Sampling::Cubic) {
       for (const double step : {-1, 0, 1, 2}) add(base + step, cubicWeight(base + step - position, cubic));

@@ -20,8 +20,9 @@ enum class Coordinates : uint8_t {
   AlignCorners,
 };
 
-/// The first four take the nearest element, by that rounding.
-enum class Sampling : uint8_t { Floor, Ceil, RoundHalfDown, RoundHalfUp, Linear, Cubic };
+/// All but Linear and Cubic take the nearest element, by that rounding. CeilIfShrinking is Floor
+/// along an axis that grows.
+enum class Sampling : uint8_t { Floor, Ceil, CeilIfShrinking, RoundHalfDown, RoundHalfUp, Linear, Cubic };
 
 struct ResizeOptions {
   Sampling sampling;

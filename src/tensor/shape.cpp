@@ -40,11 +40,16 @@ size_t normalizeAxis(int64_t axis, size_t rank) {
 }
 
 Dims normalizeAxes(const Dims& axes, size_t rank) {
+  const Dims result = distinctAxes(axes, rank);
+  require(result.size() == axes.size(), "the axes ", axes, " name one axis twice");
+  return result;
+}
+
+Dims distinctAxes(const Dims& axes, size_t rank) {
   Dims result;
   for (const int64_t axis : axes) {
     const auto normal = static_cast<int64_t>(normalizeAxis(axis, rank));
-    require(!result.contains(normal), "the axes ", axes, " name one axis twice");
-    result.append(normal);
+    if (!result.contains(normal)) result.append(normal);
   }
   return result;
 }

@@ -19,6 +19,8 @@ Shape broadcastShapes(const Shape& a, const Shape& b);
 size_t normalizeAxis(int64_t axis, size_t rank);
 /// The same for a list, which may not name an axis twice.
 Dims normalizeAxes(const Dims& axes, size_t rank);
+/// The same for a list that may, of which the result has each axis once.
+Dims distinctAxes(const Dims& axes, size_t rank);
 
 /// A shape seen as [outer, size, inner] around the axes from `first` up to `last`.
 struct AxisSplit {

@@ -103,7 +103,7 @@ ValueId reduction(Op& op) {
   const ValueId x = op.input(0);
   Dims axes = dimsOf(stored.axes());
   if (axes.empty() && op.inputCount() > 1) axes = op.constantList(1, "axes");
-  if (axes.empty()) axes = Dims::range(0, op.b.rank(x));
+  axes = axes.empty() ? Dims::range(0, op.b.rank(x)) : distinctAxes(axes, op.b.rank(x));
   const auto over = [&](ValueId values, Reduction kind) {
     return reduce(op.b, values, kind, axes, stored.keep_axes());
   };
@@ -138,7 +138,7 @@ constexpr Translation<Type, Op> kOperators[] = {
     {Type::ReLU, leakyRelu},
     {Type::ReLU6, clip},
     {Type::Reduction, reduction},
-    {Type::Select, kApply<Select>},
+    {Type::Select, [](Op& op) { return op.taggedLike(1, kApply<Select>(op)); }},
     {Type::Sigmoid, kApply<Sigmoid>},
     {Type::Softmax,
      [](Op& op) { return softmax(op.b, op.input(0), orDefaults(op.wire.parameters_as_Axis()).value()); }},

@@ -49,10 +49,9 @@ class MnnImporter final : public Importer {
       Op op{{*this, viewOf(stored.inputs()), outputs.size()}, stored, layouts_, Layout::NCHW};
       const auto first = static_cast<size_t>(op.tensorIndex(0));
       if (first < layouts_.size()) op.resultLayout = layouts_[first];
-      for (const int32_t index : outputs) {
-        nameOf(index);
-        if (quantized_[index]) unsupported("quantised activations");
-      }
+      for (const int32_t index : outputs) nameOf(index);
+      if (std::ranges::any_of(outputs, [&](int32_t index) -> bool { return quantized_[index]; }))
+        unsupported("quantised activations");
       Values results = stored.type() == wire::OpType::Input
                            ? Values{translateInput(op)}
                            : translateWith({neuralOperators(), mathOperators(), tensorOperators()}, stored.type(), op);

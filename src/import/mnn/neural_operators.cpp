@@ -100,6 +100,23 @@ ValueId globalPool(Op& op, wire::PoolKind kind) {
   return reduce(op.b, op.input(0), kind == wire::PoolKind::Max ? Reduction::Max : Reduction::Mean, axes, true);
 }
 
+/// MNN's max pool repeats the edge. That differs from ignoring the padding only for a window that
+/// lies wholly outside the input, so only a pool that can have one pays for the copy.
+ValueId maxPool(Builder& b, ValueId image, PoolOptions options) {
+  Window& window = options.window;
+  Dims reach = window.after;
+  bool mayLeaveInput = false;
+  for (size_t i = 0; i < 2; ++i) {
+    if (options.rounding == Rounding::Ceil) reach[i] += window.strides[i] - 1;
+    mayLeaveInput = mayLeaveInput || std::max(window.before[i], reach[i]) >= options.kernel[i];
+  }
+  if (!mayLeaveInput) return pool(b, image, options);
+  const ValueId padded = pad(b, image, {1, 2}, b.list(window.before), b.list(reach), PadMode::Edge, kNone);
+  window.before = window.after = {0, 0};
+  options.rounding = Rounding::Floor;
+  return pool(b, padded, options);
+}
+
 ValueId pooling(Op& op) {
   const wire::Pool& stored = orDefaults(op.wire.parameters_as_Pool());
   if (stored.global()) return globalPool(op, stored.kind());
@@ -117,7 +134,9 @@ ValueId pooling(Op& op) {
     options.window.before = {pads[0], 0};
     options.window.after = {pads[1], 0};
   }
-  return op.onImage([&](ValueId image) { return pool(op.b, image, options); });
+  return op.onImage([&](ValueId image) {
+    return options.kind == PoolKind::Max ? maxPool(op.b, image, options) : pool(op.b, image, options);
+  });
 }
 
 ValueId pooling3D(Op& op) {

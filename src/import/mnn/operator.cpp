@@ -10,6 +10,11 @@ Layout Op::layoutOf(size_t i) const {
   return layouts[tensorIndex(i)];
 }
 
+ValueId Op::taggedLike(size_t i, ValueId result) {
+  resultLayout = layoutOf(i);
+  return result;
+}
+
 size_t Op::channelAxis() const { return layoutOf(0) == Layout::NHWC ? b.rank(input(0)) - 1 : 1; }
 
 ValueId Op::onImage(FunctionRef<ValueId(ValueId)> body) const {

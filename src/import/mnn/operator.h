@@ -18,6 +18,8 @@ struct Op : SourceOperator {
 
   /// For an input that exists.
   Layout layoutOf(size_t i) const;
+  /// Gives the results the tag of input i, and returns `result`.
+  ValueId taggedLike(size_t i, ValueId result);
   size_t channelAxis() const;
   /// Applies `body` to input 0 as [batch, height, width, channels], whatever its tag and rank.
   ValueId onImage(FunctionRef<ValueId(ValueId)> body) const;

@@ -160,7 +160,7 @@ constexpr Translation<Type, Op> kOperators[] = {
     {Type::DepthToSpace, blocksToSpace},
     {Type::Dropout, kIdentity},
     {Type::ExpandDims, expandDims},
-    {Type::Fill, kFill},
+    {Type::Fill, [](Op& op) { return op.taggedLike(1, kFill(op)); }},
     {Type::Flatten, flattenTensor},
     {Type::Gather, gatherSlices},
     {Type::GatherV2, gatherSlices},
@@ -178,6 +178,7 @@ constexpr Translation<Type, Op> kOperators[] = {
     {Type::Shape, shapeOfTensor},
     {Type::Size,
      [](Op& op) {
+       op.resultLayout = op.wire.layout();
        return cast(op.b, squeeze(op.b, sizeOfAxes(op.b, op.input(0), 0, op.b.rank(op.input(0))), {0}), DType::Int32);
      }},
     {Type::Slice, splitTensor},

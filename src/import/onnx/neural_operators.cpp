@@ -114,6 +114,8 @@ ValueId batchNormalization(Op& op) {
   op.find("momentum");  // It concerns only training.
   op.requireDefault("spatial", 1);
   op.requireDefault("training_mode", 0);
+  // Before opset 14, training is asked for by naming the further outputs.
+  if (op.outputCount() > 1) unsupported("training_mode=1");
   return batchNorm(op.b, op.input(0), 1, op.input(1), op.input(2), op.input(3), op.input(4), op.real("epsilon", 1e-5));
 }
 
@@ -155,7 +157,7 @@ ValueId resizeTensor(Builder& b, ValueId x, const Dims& stated, ValueId target, 
 ValueId upsample(Op& op) {
   const AttributeProto* scales = op.find("scales");
   const Sampling sampling =
-      op.choice("mode", {"nearest", "linear", "bilinear"}) == 0 ? Sampling::Floor : Sampling::Linear;
+      op.choice("mode", {"nearest", "linear", "bilinear"}) == 0 ? Sampling::CeilIfShrinking : Sampling::Linear;
   return resizeTensor(op.b, op.input(0), {}, scales ? op.b.constant(floatList(scales->floats)) : op.input(1),
                       {sampling, Coordinates::Asymmetric});
 }

@@ -16,9 +16,9 @@ class OnnxImporter final : public Importer {
   OnnxImporter(Bytes file, const ImportOptions& options) : Importer("onnx", options), model_(parseModel(file)) {}
 
   Model run() {
-    require(model_.hasGraph && model_.opset != 0, "the .onnx file is cut off or damaged: it has no ",
+    require(model_.hasGraph && model_.hasOpset, "the .onnx file is cut off or damaged: it has no ",
             model_.hasGraph ? "opset" : "graph");
-    if (model_.opset < kOldestOpset)
+    if (model_.opset != 0 && model_.opset < kOldestOpset)
       unsupported("opset ", model_.opset, " is too old; convert the model to opset ", kOldestOpset, " or later");
     if (model_.hasSparseInitializers) unsupported("sparse initializers are not supported");
     // Initializers come first, so that a tensor's number tells whether it is one.
@@ -74,6 +74,8 @@ class OnnxImporter final : public Importer {
     for (const std::string_view name : node.outputs) outputs.push_back(define(name));
     const std::string_view name = node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name;
     translate({type, std::string(name)}, outputs, [&] {
+      require(model_.opset != 0 || !isStandardDomain(node.domain),
+              "the .onnx file is cut off or damaged: it has no standard opset");
       Op op(*this, inputs, node, model_.opset);
       Values results =
           translateWith({neuralOperators(), mathOperators(), tensorOperators()}, std::string_view(type), op);

@@ -147,6 +147,7 @@ ModelProto parseModel(Bytes file) {
     if (field.isBytes(2)) model.metadata.emplace_back("producerName", field.bytes);
     if (field.isBytes(3)) model.metadata.emplace_back("producerVersion", field.bytes);
     if (field.isBytes(7)) parseGraph(field.bytes, model);
+    if (field.isBytes(8)) model.hasOpset = true;
     if (field.isBytes(8) && isStandardDomain(bytesField(field.bytes, 1).value_or("")))
       model.opset = integerField(field.bytes, 2, 0);
     if (field.isBytes(14))

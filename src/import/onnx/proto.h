@@ -44,6 +44,8 @@ struct Initializer {
 struct ModelProto {
   /// Of the standard domain; 0 if the file names none.
   int64_t opset = 0;
+  /// Of any domain.
+  bool hasOpset = false;
   bool hasGraph = false;
   bool hasSparseInitializers = false;
   std::vector<NodeProto> nodes;

@@ -63,13 +63,25 @@ ValueId padTensor(Op& op) {
   return pad(b, x, op.tensorIndex(3) != -1 ? op.axes(3) : Dims::range(0, b.rank(x)), sides[0], sides[1], mode, value);
 }
 
+/// Whether an element is, or may turn out to be, less than `limit`.
+bool mayBeBelow(const Tensor& list, int64_t limit) {
+  return !list.hasData() || std::ranges::any_of(list.toDims(), [&](int64_t value) { return value < limit; });
+}
+
 ValueId sliceTensor(Op& op) {
   Builder& b = op.b;
-  const ValueId starts = op.opset < 10 ? b.list(op.dims("starts")) : op.input(1);
+  const ValueId x = op.input(0);
+  const ValueId steps = op.optionalInput(4);
+  ValueId starts = op.opset < 10 ? b.list(op.dims("starts")) : op.input(1);
   const ValueId ends = op.opset < 10 ? b.list(op.dims("ends")) : op.input(2);
-  const Dims axes = op.axes(3);
-  return slice(b, op.input(0), axes.empty() ? Dims::range(0, listLength(b.tensor(starts), "a slice")) : axes, starts,
-               ends, op.optionalInput(4));
+  Dims axes = op.axes(3);
+  if (axes.empty()) axes = Dims::range(0, listLength(b.tensor(starts), "a slice"));
+  if (steps != kNone && mayBeBelow(b.tensor(steps), 0) && mayBeBelow(b.tensor(starts), -1)) {
+    // Going backwards from before the axis takes its first element, where Python takes none.
+    const ValueId first = apply(b, Function::Negate, {gather(b, shapeOf(b, x), b.list(axes), 0)});
+    starts = apply(b, Function::Maximum, {cast(b, starts, DType::Int64), first});
+  }
+  return slice(b, x, axes, starts, ends, steps);
 }
 
 ValueId splitTensor(Op& op) {

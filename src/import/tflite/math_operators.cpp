@@ -16,12 +16,7 @@ ValueId arithmetic(Op& op, Function function, const wire::Activated* options) {
 
 template <Reduction Kind>
 ValueId reduction(Op& op) {
-  // An axis may be named twice.
-  Dims axes;
-  for (const int64_t axis : op.constantList(1, "axes")) {
-    const auto normal = static_cast<int64_t>(normalizeAxis(axis, op.b.rank(op.input(0))));
-    if (!axes.contains(normal)) axes.append(normal);
-  }
+  const Dims axes = distinctAxes(op.constantList(1, "axes"), op.b.rank(op.input(0)));
   return reduce(op.b, op.input(0), Kind, axes, orDefaults(op.wire.options_as_KeepAxes()).value());
 }
 
