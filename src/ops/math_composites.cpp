@@ -2,6 +2,10 @@
 
 #include "base/error.h"
 #include "ops/elementwise.h"
+#include "ops/indexing.h"
+#include "ops/movement.h"
+#include "ops/pool.h"
+#include "ops/shape_composites.h"
 #include "ops/view.h"
 
 namespace ocellus::ops {
@@ -66,6 +70,21 @@ ValueId standardize(Builder& b, ValueId x, const Dims& axes, double epsilon, boo
   if (centre) x = apply(b, Subtract, {x, reduce(b, x, Reduction::Mean, axes, true)});
   const ValueId variance = reduce(b, square(b, x), Reduction::Mean, axes, true);
   return apply(b, Multiply, {x, apply(b, Rsqrt, {applyScalar(b, Add, variance, epsilon)})});
+}
+
+ValueId normalizeLocally(Builder& b, ValueId x, size_t axis, const LocalResponse& response) {
+  require(axis < b.rank(x) && response.size >= 1, "cannot normalise ", b.tensor(x), " over ", response.size,
+          " channels");
+  // The axis becomes the width of an image, over which a pool takes the mean.
+  const ValueId image = reshape(b, square(b, x),
+                                concat(b,
+                                       {sizeOfAxes(b, x, 0, axis), b.list({1}), sizeOfAxes(b, x, axis, axis + 1),
+                                        sizeOfAxes(b, x, axis + 1, b.rank(x))},
+                                       0));
+  const Window window{.before = {0, (response.size - 1) / 2}, .after = {0, response.size / 2}};
+  const ValueId mean =
+      reshape(b, pool(b, image, {PoolKind::AverageWithPadding, {1, response.size}, window}), shapeOf(b, x));
+  return apply(b, Multiply, {x, applyScalar(b, Power, affine(b, mean, response.alpha, response.bias), -response.beta)});
 }
 
 }  // namespace ocellus::ops

@@ -27,4 +27,14 @@ ValueId batchNorm(Builder& b, ValueId x, size_t axis, ValueId scale, ValueId shi
 /// (x - mean) / sqrt(variance + epsilon) over the axes. Without `centre`, the mean counts as zero.
 ValueId standardize(Builder& b, ValueId x, const Dims& axes, double epsilon, bool centre = true);
 
+/// x / (bias + alpha * m) ^ beta, where m is the mean square of `size` neighbours along the axis.
+/// Those outside count as zero, and an even size has one more after x than before it.
+struct LocalResponse {
+  int64_t size;
+  double alpha;
+  double beta;
+  double bias;
+};
+ValueId normalizeLocally(Builder& b, ValueId x, size_t axis, const LocalResponse& response);
+
 }  // namespace ocellus::ops

@@ -239,6 +239,13 @@ ValueId layerNorm(Op& op) {
                {apply(b, Function::Multiply, {normal, shaped(stored.scale())}), shaped(stored.shift())});
 }
 
+ValueId localResponse(Op& op) {
+  const wire::LocalResponse& stored = orDefaults(op.wire.parameters_as_LocalResponse());
+  if (stored.region() != 0 || stored.size() % 2 == 0) unsupported("a region within a channel or of even size");
+  return normalizeLocally(op.b, op.input(0), op.channelAxis(),
+                          {stored.size(), stored.alpha(), stored.beta(), stored.bias()});
+}
+
 constexpr Translation<Type, Op> kOperators[] = {
     {Type::BatchMatMul, [](Op& op) { return multiply(op, orDefaults(op.wire.parameters_as_BatchMatMul())); }},
     {Type::Convolution, [](Op& op) { return Convolution(op).forward(); }},
@@ -246,6 +253,7 @@ constexpr Translation<Type, Op> kOperators[] = {
     {Type::Deconvolution, [](Op& op) { return Convolution(op).transposed(); }},
     {Type::DeconvolutionDepthwise, [](Op& op) { return Convolution(op).transposed(); }},
     {Type::Interp, interpolate},
+    {Type::LRN, localResponse},
     {Type::LayerNorm, layerNorm},
     {Type::MatMul, [](Op& op) { return multiply(op, orDefaults(op.wire.parameters_as_MatMul())); }},
     {Type::Pooling, pooling},

@@ -197,6 +197,12 @@ constexpr Translation<std::string_view, Op> kOperators[] = {
     {"GlobalAveragePool", globalPool<Reduction::Mean>},
     {"GlobalMaxPool", globalPool<Reduction::Max>},
     {"InstanceNormalization", instanceNormalization},
+    {"LRN",
+     [](Op& op) {
+       return normalizeLocally(
+           op.b, op.input(0), 1,
+           {op.requiredInteger("size"), op.real("alpha", 1e-4), op.real("beta", 0.75), op.real("bias", 1)});
+     }},
     {"LayerNormalization", layerNormalization},
     {"MatMul", [](Op& op) { return matMul(op.b, op.input(0), op.input(1)); }},
     {"MaxPool", [](Op& op) { return pooling(op, PoolKind::Max); }},

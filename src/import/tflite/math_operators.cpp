@@ -32,6 +32,14 @@ ValueId l2Normalization(Op& op) {
                      orDefaults(op.wire.options_as_L2Norm()).activation());
 }
 
+/// The file's alpha multiplies the sum of the squares, not their mean.
+ValueId localResponse(Op& op) {
+  const wire::LocalResponse& options = orDefaults(op.wire.options_as_LocalResponse());
+  const int64_t size = 2 * int64_t{options.radius()} + 1;
+  return normalizeLocally(op.b, op.input(0), normalizeAxis(-1, op.b.rank(op.input(0))),
+                          {size, options.alpha() * static_cast<double>(size), options.beta(), options.bias()});
+}
+
 ValueId dequantize(Op& op) {
   // Reading a float16 or a quantised constant has already widened it.
   if (op.b.dtype(op.input(0)) != DType::Float32) unsupported("quantised activations");
@@ -67,6 +75,7 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
      [](Op& op) { return applyScalar(op.b, Prelu, op.input(0), orDefaults(op.wire.options_as_LeakyRelu()).value()); }},
     {LESS, kApply<Less>},
     {LESS_EQUAL, kApply<LessEqual>},
+    {LOCAL_RESPONSE_NORMALIZATION, localResponse},
     {LOG, kApply<Log>},
     {LOG_SOFTMAX, [](Op& op) { return logSoftmax(op.b, op.input(0), -1); }},
     {LOGICAL_AND, kApply<And>},
