@@ -1,0 +1,214 @@
+#include "import/files.h"
+#include "import/tflite/operator.h"
+
+namespace ocellus::test {
+namespace {
+
+using namespace tflite::wire;
+// Some of the tables have the names of classes of the engine, so those are qualified.
+namespace wire = tflite::wire;
+using flatbuffers::Offset;
+using enum ErrorCode;
+using Indices = std::vector<int32_t>;
+
+class Tflite {
+ public:
+  /// Tensors and operators go to the subgraph that the next `endSubgraph` closes.
+  int32_t tensor(const char* name, const Indices& shape = {}, ElementType type = ElementType::Float32,
+                 const File& data = {}, Offset<wire::Quantization> quantization = 0) {
+    buffers_.push_back(CreateBufferDirect(fbb, &data));
+    tensors_.push_back(CreateTensorDirect(fbb, &shape, type, buffers_.size() - 1, name, quantization));
+    return static_cast<int32_t>(tensors_.size() - 1);
+  }
+
+  int32_t constant(const Indices& shape, const std::vector<double>& values, DType dtype = DType::Float32) {
+    const ocellus::Tensor data = tensorOf({std::ssize(values)}, values, dtype);
+    return tensor("constant", shape, dtype == DType::Int32 ? ElementType::Int32 : ElementType::Float32,
+                  {data.data(), data.data() + data.byteSize()});
+  }
+
+  Offset<wire::Quantization> quantization(const std::vector<float>& scales, const std::vector<int64_t>& zeros) {
+    return CreateQuantizationDirect(fbb, &scales, &zeros);
+  }
+
+  void op(Builtin code, const Indices& inputs, const Indices& outputs, Options kind = Options::NONE,
+          Offset<void> options = 0) {
+    kinds_.push_back(CreateOperatorKind(fbb, 0, 0, code));
+    operators_.push_back(CreateOperatorDirect(fbb, kinds_.size() - 1, &inputs, &outputs, kind, options));
+  }
+
+  /// As old files do, this gives only the one-byte code.
+  void custom(const char* name, const Indices& inputs, const Indices& outputs, const File& options = {}) {
+    kinds_.push_back(CreateOperatorKindDirect(fbb, static_cast<int8_t>(Builtin::CUSTOM), name));
+    operators_.push_back(CreateOperatorDirect(fbb, kinds_.size() - 1, &inputs, &outputs, Options::NONE, 0, &options));
+  }
+
+  int32_t handle(const char* name) {
+    const int32_t result = tensor("handle", {}, ElementType::Resource);
+    op(Builtin::VAR_HANDLE, {}, {result}, Options::VariableName, CreateVariableNameDirect(fbb, "", name).Union());
+    return result;
+  }
+
+  /// Names the ports of the open subgraph "in" and "out".
+  void signature(const char* key, int32_t input, int32_t output) {
+    const std::vector inputs{CreateNamedTensorDirect(fbb, "in", input)};
+    const std::vector outputs{CreateNamedTensorDirect(fbb, "out", output)};
+    signatures_.push_back(CreateSignatureDirect(fbb, &inputs, &outputs, key, subgraphs_.size()));
+  }
+
+  void endSubgraph(const Indices& inputs, const Indices& outputs) {
+    subgraphs_.push_back(CreateSubgraphDirect(fbb, &tensors_, &inputs, &outputs, &operators_));
+    tensors_.clear();
+    operators_.clear();
+  }
+
+  File file(const Indices& inputs, const Indices& outputs) {
+    endSubgraph(inputs, outputs);
+    FinishModelBuffer(fbb, CreateModelDirect(fbb, 3, &kinds_, &subgraphs_, nullptr, &buffers_, &signatures_));
+    return {fbb.GetBufferPointer(), fbb.GetBufferPointer() + fbb.GetSize()};
+  }
+
+  flatbuffers::FlatBufferBuilder fbb;
+
+ private:
+  std::vector<Offset<wire::Buffer>> buffers_{CreateBuffer(fbb)};
+  std::vector<Offset<wire::Tensor>> tensors_;
+  std::vector<Offset<OperatorKind>> kinds_;
+  std::vector<Offset<wire::Operator>> operators_;
+  std::vector<Offset<Subgraph>> subgraphs_;
+  std::vector<Offset<wire::Signature>> signatures_;
+};
+
+File smallNetwork() {
+  Tflite m;
+  const int32_t x = m.tensor("x", {1, 1, 3, 1}), conv = m.tensor("conv"), y = m.tensor("y");
+  m.op(Builtin::CONV_2D, {x, m.constant({1, 1, 2, 1}, {-1, 4}), m.constant({1}, {0.5})}, {conv}, Options::Conv,
+       CreateConv(m.fbb, PadRule::Same, 1, 1, Activation::Relu6).Union());
+  m.op(Builtin::SUM, {conv, m.constant({3}, {1, 2, -2}, DType::Int32)}, {y});
+  return m.file({x}, {y});
+}
+
+TEST(TfliteImport, RunsANetworkAtAnySize) {
+  EXPECT_TRUE(gives(smallNetwork(), counting({1, 1, 3, 1}), tensorOf({1, 1}, {10.5})));
+  EXPECT_TRUE(gives(smallNetwork(), counting({2, 1, 1, 1}), tensorOf({2, 1}, {0.5, 0})));
+}
+
+TEST(TfliteImport, ReturnsTheTensorsThatAreAskedFor) {
+  EXPECT_TRUE(
+      gives(smallNetwork(), counting({1, 1, 3, 1}), tensorOf({1, 1, 3, 1}, {4.5, 6, 0}), {.outputs = {"conv"}}));
+  EXPECT_TRUE(loadFailsWith(smallNetwork(), InvalidInput, "'other'", {.outputs = {"other"}}));
+}
+
+TEST(TfliteImport, ADepthwiseConvolutionMayMultiplyTheChannels) {
+  Tflite m;
+  const int32_t x = m.tensor("x", {1, 1, 1, 2}), y = m.tensor("y");
+  m.op(Builtin::DEPTHWISE_CONV_2D, {x, m.constant({1, 1, 1, 4}, {1, 2, 3, 4}), -1}, {y}, Options::DepthwiseConv,
+       CreateDepthwiseConv(m.fbb, PadRule::Valid, 1, 1).Union());
+  EXPECT_TRUE(gives(m.file({x}, {y}), tensorOf({1, 1, 1, 2}, {1, 10}), tensorOf({1, 1, 1, 4}, {1, 2, 30, 40})));
+}
+
+TEST(TfliteImport, WidensFloat16AndQuantisedWeights) {
+  for (const bool half : {true, false}) {
+    Tflite m;
+    const int32_t x = m.tensor("x", {1, 1}), weight = m.tensor("weight"), y = m.tensor("y");
+    const int32_t stored =
+        half ? m.tensor("half", {2, 1}, ElementType::Float16, {0x00, 0x3c, 0x00, 0xc0})
+             : m.tensor("bytes", {2, 1}, ElementType::Int8, {3, 0xf8}, m.quantization({0.5, 0.25}, {1, 0}));
+    m.op(Builtin::DEQUANTIZE, {stored}, {weight});
+    m.op(Builtin::FULLY_CONNECTED, {x, weight}, {y});
+    EXPECT_TRUE(gives(m.file({x}, {y}), tensorOf({1, 1}, {3}), tensorOf({1, 2}, {3, -6})));
+  }
+}
+
+TEST(TfliteImport, Convolution2DTransposeBias) {
+  const auto withPadding = [](uint8_t padding) {
+    Tflite m;
+    const int32_t x = m.tensor("x", {1, 1, 2, 1}), y = m.tensor("y");
+    m.custom("Convolution2DTransposeBias", {x, m.constant({1, 1, 4, 1}, {1, 2, 3, 4}), m.constant({1}, {100})}, {y},
+             {padding, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0});
+    return m.file({x}, {y});
+  };
+  const ocellus::Tensor x = tensorOf({1, 1, 2, 1}, {1, 10});
+  EXPECT_TRUE(gives(withPadding(2), x, tensorOf({1, 1, 6, 1}, {101, 102, 113, 124, 130, 140})));
+  EXPECT_TRUE(gives(withPadding(1), x, tensorOf({1, 1, 4, 1}, {102, 113, 124, 130})));
+}
+
+TEST(TfliteImport, LocalResponseSumsOverChannels) {
+  Tflite m;
+  const int32_t x = m.tensor("x", {1, 1, 1, 3}), y = m.tensor("y");
+  m.op(Builtin::LOCAL_RESPONSE_NORMALIZATION, {x}, {y}, Options::LocalResponse,
+       CreateLocalResponse(m.fbb, 1, 1, 2, 1).Union());
+  EXPECT_TRUE(gives(m.file({x}, {y}), counting({1, 1, 1, 3}), tensorOf({1, 1, 1, 3}, {0, 1.0 / 11, 2.0 / 11})));
+}
+
+TEST(TfliteImport, ASqueezeWithoutAxesFixesTheInputSizes) {
+  Tflite m;
+  const int32_t x = m.tensor("x", {1, 2}), y = m.tensor("y");
+  m.op(Builtin::SQUEEZE, {x}, {y});
+  const File file = m.file({x}, {y});
+  EXPECT_TRUE(gives(file, counting({1, 2}), counting({2})));
+  EXPECT_TRUE(failsWith(InvalidInput, "takes [1, 2]", [&] { runOn(*loadBytes(file), {counting({2, 2})}); }));
+}
+
+/// Adds each input to a total, which starts at 100.
+File accumulator() {
+  Tflite m;
+  const int32_t x = m.tensor("x", {1}), total = m.tensor("total", {1}), y = m.tensor("y", {1});
+  m.op(Builtin::CALL_ONCE, {}, {}, Options::CallOnce, CreateCount(m.fbb, 1).Union());
+  const int32_t handle = m.handle("total");
+  m.op(Builtin::READ_VARIABLE, {handle}, {total});
+  m.op(Builtin::ADD, {total, x}, {y});
+  m.op(Builtin::ASSIGN_VARIABLE, {handle, y}, {});
+  m.endSubgraph({x}, {y});
+  m.op(Builtin::ASSIGN_VARIABLE, {m.handle("total"), m.constant({1}, {100})}, {});
+  return m.file({}, {});
+}
+
+TEST(TfliteImport, VariablesLastUntilAReset) {
+  const auto session = loadBytes(accumulator());
+  const auto add = [&](double x) { return runOn(*session, {tensorOf({1}, {x})})[0].real(0); };
+  EXPECT_TRUE(session->isStateful());
+  EXPECT_EQ(add(1), 101);
+  EXPECT_EQ(add(2), 103);
+  session->reset();
+  EXPECT_EQ(add(4), 104);
+}
+
+TEST(TfliteImport, ASignatureChoosesTheSubgraphAndTheNames) {
+  Tflite m;
+  const int32_t value = m.tensor("value", {1}), magnitude = m.tensor("magnitude");
+  m.op(Builtin::ABS, {value}, {magnitude});
+  m.endSubgraph({value}, {magnitude});
+  const int32_t x = m.tensor("x", {1}), y = m.tensor("y");
+  m.op(Builtin::NEG, {x}, {y});
+  m.signature("negate", x, y);
+  const File file = m.file({x}, {y});
+  EXPECT_TRUE(gives(file, tensorOf({1}, {2}), tensorOf({1}, {2})));
+  EXPECT_TRUE(gives(file, tensorOf({1}, {2}), tensorOf({1}, {-2}), {.signature = "negate"}));
+  const auto session = loadBytes(file, {.import = {.signature = "negate"}});
+  EXPECT_EQ(session->model().inputs[0].name, "in");
+  EXPECT_EQ(session->model().outputs[0].name, "out");
+  EXPECT_TRUE(loadFailsWith(file, InvalidInput, "it has 'negate'", {.signature = "other"}));
+}
+
+TEST(TfliteImport, ListsAllThatIsMissingAtOnce) {
+  Tflite m;
+  const int32_t x = m.tensor("x", {1}, ElementType::Int8, {}, m.quantization({1}, {0}));
+  const int32_t a = m.tensor("a"), b = m.tensor("b"), c = m.tensor("c"), y = m.tensor("y");
+  m.op(Builtin::ADD, {x, x}, {a});
+  m.op(Builtin::SKIP_GRAM, {a}, {b});
+  m.op(static_cast<Builtin>(9999), {b}, {c});
+  m.custom("Mine", {c}, {y});
+  EXPECT_TRUE(loadFailsWith(
+      m.file({x}, {y}), Unsupported,
+      "ADD with quantised activations (at 'a'); SKIP_GRAM (at 'b'); operator 9999 (at 'c'); Mine (at 'y')"));
+}
+
+TEST(TfliteImport, SurvivesDamage) {
+  expectCutOffCopiesToBeRefused(smallNetwork());
+  expectCorruptCopiesToBeHandled(smallNetwork());
+  expectCorruptCopiesToBeHandled(accumulator());
+}
+
+}  // namespace
+}  // namespace ocellus::test
