@@ -100,6 +100,23 @@ ValueId globalPool(Op& op, wire::PoolKind kind) {
   return reduce(op.b, op.input(0), kind == wire::PoolKind::Max ? Reduction::Max : Reduction::Mean, axes, true);
 }
 
+/// MNN's max pool repeats the edge. That differs from ignoring the padding only for a window that
+/// lies wholly outside the input, so only a pool that can have one pays for the copy.
+ValueId maxPool(Builder& b, ValueId image, PoolOptions options) {
+  Window& window = options.window;
+  Dims reach = window.after;
+  bool mayLeaveInput = false;
+  for (size_t i = 0; i < 2; ++i) {
+    if (options.rounding == Rounding::Ceil) reach[i] += window.strides[i] - 1;
+    mayLeaveInput = mayLeaveInput || std::max(window.before[i], reach[i]) >= options.kernel[i];
+  }
+  if (!mayLeaveInput) return pool(b, image, options);
+  const ValueId padded = pad(b, image, {1, 2}, b.list(window.before), b.list(reach), PadMode::Edge, kNone);
+  window.before = window.after = {0, 0};
+  options.rounding = Rounding::Floor;
+  return pool(b, padded, options);
+}
+
 ValueId pooling(Op& op) {
   const wire::Pool& stored = orDefaults(op.wire.parameters_as_Pool());
   if (stored.global()) return globalPool(op, stored.kind());
@@ -117,7 +134,9 @@ ValueId pooling(Op& op) {
     options.window.before = {pads[0], 0};
     options.window.after = {pads[1], 0};
   }
-  return op.onImage([&](ValueId image) { return pool(op.b, image, options); });
+  return op.onImage([&](ValueId image) {
+    return options.kind == PoolKind::Max ? maxPool(op.b, image, options) : pool(op.b, image, options);
+  });
 }
 
 ValueId pooling3D(Op& op) {
@@ -220,6 +239,13 @@ ValueId layerNorm(Op& op) {
                {apply(b, Function::Multiply, {normal, shaped(stored.scale())}), shaped(stored.shift())});
 }
 
+ValueId localResponse(Op& op) {
+  const wire::LocalResponse& stored = orDefaults(op.wire.parameters_as_LocalResponse());
+  if (stored.region() != 0 || stored.size() % 2 == 0) unsupported("a region within a channel or of even size");
+  return normalizeLocally(op.b, op.input(0), op.channelAxis(),
+                          {stored.size(), stored.alpha(), stored.beta(), stored.bias()});
+}
+
 constexpr Translation<Type, Op> kOperators[] = {
     {Type::BatchMatMul, [](Op& op) { return multiply(op, orDefaults(op.wire.parameters_as_BatchMatMul())); }},
     {Type::Convolution, [](Op& op) { return Convolution(op).forward(); }},
@@ -227,6 +253,7 @@ constexpr Translation<Type, Op> kOperators[] = {
     {Type::Deconvolution, [](Op& op) { return Convolution(op).transposed(); }},
     {Type::DeconvolutionDepthwise, [](Op& op) { return Convolution(op).transposed(); }},
     {Type::Interp, interpolate},
+    {Type::LRN, localResponse},
     {Type::LayerNorm, layerNorm},
     {Type::MatMul, [](Op& op) { return multiply(op, orDefaults(op.wire.parameters_as_MatMul())); }},
     {Type::Pooling, pooling},

@@ -16,12 +16,7 @@ ValueId arithmetic(Op& op, Function function, const wire::Activated* options) {
 
 template <Reduction Kind>
 ValueId reduction(Op& op) {
-  // An axis may be named twice.
-  Dims axes;
-  for (const int64_t axis : op.constantList(1, "axes")) {
-    const auto normal = static_cast<int64_t>(normalizeAxis(axis, op.b.rank(op.input(0))));
-    if (!axes.contains(normal)) axes.append(normal);
-  }
+  const Dims axes = distinctAxes(op.constantList(1, "axes"), op.b.rank(op.input(0)));
   return reduce(op.b, op.input(0), Kind, axes, orDefaults(op.wire.options_as_KeepAxes()).value());
 }
 
@@ -35,6 +30,14 @@ ValueId l2Normalization(Op& op) {
   const ValueId norm = apply(op.b, Sqrt, {sumOfSquares(op.b, op.input(0), {-1}, true)});
   return op.activate(apply(op.b, Divide, {op.input(0), applyScalar(op.b, Maximum, norm, 1e-6)}),
                      orDefaults(op.wire.options_as_L2Norm()).activation());
+}
+
+/// The file's alpha multiplies the sum of the squares, not their mean.
+ValueId localResponse(Op& op) {
+  const wire::LocalResponse& options = orDefaults(op.wire.options_as_LocalResponse());
+  const int64_t size = 2 * int64_t{options.radius()} + 1;
+  return normalizeLocally(op.b, op.input(0), normalizeAxis(-1, op.b.rank(op.input(0))),
+                          {size, options.alpha() * static_cast<double>(size), options.beta(), options.bias()});
 }
 
 ValueId dequantize(Op& op) {
@@ -72,6 +75,7 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
      [](Op& op) { return applyScalar(op.b, Prelu, op.input(0), orDefaults(op.wire.options_as_LeakyRelu()).value()); }},
     {LESS, kApply<Less>},
     {LESS_EQUAL, kApply<LessEqual>},
+    {LOCAL_RESPONSE_NORMALIZATION, localResponse},
     {LOG, kApply<Log>},
     {LOG_SOFTMAX, [](Op& op) { return logSoftmax(op.b, op.input(0), -1); }},
     {LOGICAL_AND, kApply<And>},
