@@ -110,6 +110,6 @@ async function compare(ours, peers, rounds) {
 async function recordSteps({ runner, inputs, timing }, runs) {
   /** @type {import('./types.js').Step[][]} */
   const profiles = [];
-  while (profiles.length < runs) profiles.push(await runner.profile?.(inputs) ?? []);
+  while (profiles.length < runs) profiles.push((await runner.profile?.(inputs)) ?? []);
   timing.steps = profiles[0].map((step, index) => ({ ...step, ms: median(profiles.map((steps) => steps[index].ms)) }));
 }

@@ -11,7 +11,7 @@ import { readOptions } from './options.mjs';
 import { comparisonReport, profileReport, ratioOf } from './report.mjs';
 import { prepareFolders } from './setup.mjs';
 
-const LEGEND = 'Times are median milliseconds. A ratio is the faster peer\'s time over that of our slowest format.';
+const LEGEND = "Times are median milliseconds. A ratio is the faster peer's time over that of our slowest format.";
 
 const { environments, networks, threadCounts, rounds, jsonFile, profile } = readOptions(process.argv.slice(2));
 if (!existsSync(path.join(root, 'dist/node.js'))) stop('Run `npm run build` first.');
@@ -22,11 +22,15 @@ const folders = prepareFolders(networks);
 
 const machine = `${os.cpus()[0]?.model.trim()}, ${os.availableParallelism()} cores, ${os.platform()} ${os.arch()}`;
 const versions = {
-  'Ocellus': versionOf(root),
+  Ocellus: versionOf(root),
   'LiteRT.js': versionOf(path.join(folders.packages, '@litertjs/core')),
   'onnxruntime-web': versionOf(path.join(folders.packages, 'onnxruntime-web')),
 };
-console.log(`${machine}. ${Object.entries(versions).map((entry) => entry.join(' ')).join(', ')}.`);
+console.log(
+  `${machine}. ${Object.entries(versions)
+    .map((entry) => entry.join(' '))
+    .join(', ')}.`,
+);
 if (!profile) console.log(LEGEND);
 
 const results = [];

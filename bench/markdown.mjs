@@ -14,7 +14,7 @@ export function heading({ runtime, threads }) {
 export function table(header, rows, textColumns) {
   const widths = header.map((title, column) => Math.max(3, title.length, ...rows.map((row) => row[column].length)));
   const pad = (/** @type {string} */ cell, /** @type {number} */ column) =>
-    (column < textColumns ? cell.padEnd(widths[column]) : cell.padStart(widths[column]));
+    column < textColumns ? cell.padEnd(widths[column]) : cell.padStart(widths[column]);
   const rule = widths.map((width, column) => '-'.repeat(width - 1) + (column < textColumns ? '-' : ':'));
   return [header, rule, ...rows].map((cells) => `| ${cells.map(pad).join(' | ')} |`).join('\n');
 }

@@ -29,15 +29,21 @@ export function comparisonReport(result) {
 
 /** @param {JobResult} result */
 export function profileReport(result) {
-  const profiles = result.networks.flatMap(({ name, ours }) => ours.flatMap(({ format, steps = [] }) => {
-    const total = sum(steps.map(({ ms }) => ms));
-    const rows = steps.map(({ nodes, kernel, ms }) =>
-      [nodes.join(', '), kernel, ms.toFixed(3), `${(100 * ms / total).toFixed(1)}%`]);
-    return [
-      `### ${name}, .${format}: ${total.toFixed(2)} ms in ${steps.length} steps`,
-      table(['Nodes', 'Kernel', 'ms', 'Share'], rows, 2),
-    ];
-  }));
+  const profiles = result.networks.flatMap(({ name, ours }) =>
+    ours.flatMap(({ format, steps = [] }) => {
+      const total = sum(steps.map(({ ms }) => ms));
+      const rows = steps.map(({ nodes, kernel, ms }) => [
+        nodes.join(', '),
+        kernel,
+        ms.toFixed(3),
+        `${((100 * ms) / total).toFixed(1)}%`,
+      ]);
+      return [
+        `### ${name}, .${format}: ${total.toFixed(2)} ms in ${steps.length} steps`,
+        table(['Nodes', 'Kernel', 'ms', 'Share'], rows, 2),
+      ];
+    }),
+  );
   return paragraphs([heading(result), ...profiles, ...remarks(result.networks)]);
 }
 
@@ -54,7 +60,7 @@ function timesTable(networks) {
       ...network.ours.map((timing) => /** @type {const} */ ([ourColumn(timing), timing.ms?.toFixed(2)])),
       ...network.peers.map((timing) => /** @type {const} */ ([peerColumn(timing), timing.ms?.toFixed(2) ?? 'n/a'])),
     ]);
-    const ratio = network.failure ? 'FAILED' : ratioOf(network)?.toFixed(2) ?? 'n/a';
+    const ratio = network.failure ? 'FAILED' : (ratioOf(network)?.toFixed(2) ?? 'n/a');
     return [network.group, network.name, ...columns.map((column) => cells.get(column) ?? ''), ratio];
   });
   return table(['Group', 'Network', ...columns, 'Ratio'], rows, 2);
@@ -68,12 +74,15 @@ function summary(networks) {
   });
   if (rated.length === 0) return '';
   const mean = (/** @type {typeof rated} */ some) => geometricMean(some.map(({ ratio }) => ratio)).toFixed(2);
-  const groups = unique(rated.map(({ group }) => group))
-    .map((name) => `${name} ${mean(rated.filter(({ group }) => group === name))}`);
+  const groups = unique(rated.map(({ group }) => group)).map(
+    (name) => `${name} ${mean(rated.filter(({ group }) => group === name))}`,
+  );
   const [lowest] = rated.toSorted((a, b) => a.ratio - b.ratio);
   const coverage = rated.length < networks.length ? ` of only ${rated.length} of ${networks.length} networks` : '';
-  return `Geometric mean${coverage}: **${mean(rated)}** (${groups.join(', ')}). `
-    + `Lowest: **${lowest.ratio.toFixed(2)}** (${lowest.name}).`;
+  return (
+    `Geometric mean${coverage}: **${mean(rated)}** (${groups.join(', ')}). ` +
+    `Lowest: **${lowest.ratio.toFixed(2)}** (${lowest.name}).`
+  );
 }
 
 /** @param {NetworkResult} network */
@@ -91,7 +100,10 @@ function remarks(networks) {
   const timings = networks.flatMap(({ ours, peers }) => [...ours, ...peers]);
   return [
     list('Notes', unique(timings.flatMap(({ engine, notes = [] }) => notes.map((note) => `${engine}: ${note}`)))),
-    list('FAILED', networks.filter(({ failure }) => failure).map(({ name, failure }) => `${name}: ${failure}`)),
+    list(
+      'FAILED',
+      networks.filter(({ failure }) => failure).map(({ name, failure }) => `${name}: ${failure}`),
+    ),
   ];
 }
 

@@ -33,7 +33,9 @@ function installPackages() {
 }
 
 function generateModels() {
-  const sources = readdirSync(generator).filter((name) => name.endsWith('.py')).sort();
+  const sources = readdirSync(generator)
+    .filter((name) => name.endsWith('.py'))
+    .sort();
   const hash = hashOf([requirements, ...sources.map((name) => path.join(generator, name))]);
   const folder = path.join(cacheDirectory(), `bench-models-${hash}`);
   return ensure(folder, hash, () => {

@@ -28,7 +28,7 @@ export async function timeInterleaved(calls, rounds) {
       await pause();
       // Untimed: it wakes the threads and refills the caches.
       await calls[index]();
-      samples[index].push(...await repeat(calls[index], TIMED_TURN));
+      samples[index].push(...(await repeat(calls[index], TIMED_TURN)));
     }
   }
   return samples.map(median);

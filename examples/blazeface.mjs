@@ -7,10 +7,20 @@ const MIN_SCORE = 0.6;
 const MAX_OVERLAP = 0.3;
 
 /** RGB from -1 to 1, letterboxed. */
-export const IMAGE_OPTIONS = /** @type {const} */ ({ width: SIZE, height: SIZE, fit: 'contain', layout: 'NHWC', mean: 0.5, std: 0.5 });
+export const IMAGE_OPTIONS = /** @type {const} */ ({
+  width: SIZE,
+  height: SIZE,
+  fit: 'contain',
+  layout: 'NHWC',
+  mean: 0.5,
+  std: 0.5,
+});
 
 /** The centre that each output row is relative to: 2 for each cell of a 16×16 grid, then 6 for each of an 8×8 one. */
-const ANCHORS = [{ cells: 16, repeats: 2 }, { cells: 8, repeats: 6 }].flatMap(({ cells, repeats }) =>
+const ANCHORS = [
+  { cells: 16, repeats: 2 },
+  { cells: 8, repeats: 6 },
+].flatMap(({ cells, repeats }) =>
   Array.from({ length: cells * cells * repeats }, (_, i) => {
     const cell = Math.floor(i / repeats);
     return { x: (((cell % cells) + 0.5) * SIZE) / cells, y: ((Math.floor(cell / cells) + 0.5) * SIZE) / cells };
@@ -23,7 +33,8 @@ const ANCHORS = [{ cells: 16, repeats: 2 }, { cells: 8, repeats: 6 }].flatMap(({
  * @param {number[]} b
  */
 function overlap(a, b) {
-  const area = (/** @type {number[]} */ [left, top, right, bottom]) => Math.max(right - left, 0) * Math.max(bottom - top, 0);
+  const area = (/** @type {number[]} */ [left, top, right, bottom]) =>
+    Math.max(right - left, 0) * Math.max(bottom - top, 0);
   const shared = area([Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])]);
   return shared / (area(a) + area(b) - shared);
 }

@@ -15,10 +15,15 @@ const MODEL = import.meta.resolve('@mediapipe/face_detection/face_detection_shor
  */
 async function drawBoxes(photo, faces, output) {
   const { width, height } = (await sharp(photo).metadata()).autoOrient;
-  const boxes = faces.map(({ box: [left, top, right, bottom] }) => `<path d="M${left} ${top}H${right}V${bottom}H${left}Z"/>`);
+  const boxes = faces.map(
+    ({ box: [left, top, right, bottom] }) => `<path d="M${left} ${top}H${right}V${bottom}H${left}Z"/>`,
+  );
   const style = `fill="none" stroke="#00e676" stroke-width="${Math.max(width, height) / 160}"`;
   const overlay = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" ${style}>${boxes.join('')}</svg>`;
-  await sharp(photo).autoOrient().composite([{ input: Buffer.from(overlay) }]).toFile(output);
+  await sharp(photo)
+    .autoOrient()
+    .composite([{ input: Buffer.from(overlay) }])
+    .toFile(output);
 }
 
 const [photo, output = 'faces.png'] = process.argv.slice(2);

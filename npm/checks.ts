@@ -20,8 +20,14 @@ export type Rule = readonly [expected: string, holds: (value: unknown) => boolea
 export const BOOLEAN: Rule = ['true or false', (value) => typeof value === 'boolean'];
 export const FUNCTION: Rule = ['a function', (value) => typeof value === 'function'];
 export const RECORD: Rule = ['an object', isRecord];
-export const POSITIVE_INTEGER: Rule = ['a whole number from 1', (value) => Number.isInteger(value) && (value as number) > 0];
-export const SIGNAL: Rule = ['an AbortSignal', (value) => isRecord(value) && typeof value.throwIfAborted === 'function'];
+export const POSITIVE_INTEGER: Rule = [
+  'a whole number from 1',
+  (value) => Number.isInteger(value) && (value as number) > 0,
+];
+export const SIGNAL: Rule = [
+  'an AbortSignal',
+  (value) => isRecord(value) && typeof value.throwIfAborted === 'function',
+];
 
 export function oneOf(...values: string[]): Rule {
   return [`one of ${quoteAll(values)}`, (value) => values.includes(value as string)];

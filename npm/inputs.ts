@@ -8,7 +8,9 @@ import type { TensorInfo } from './types.js';
 function rejectUnknownNames(given: object, known: readonly TensorInfo[], what: string): void {
   for (const name of Object.keys(given)) {
     if (known.some((tensor) => tensor.name === name)) continue;
-    invalidInput(`the model has no ${what} '${name}'; it has ${quoteAll(known.map((tensor) => tensor.name)) || 'none'}`);
+    invalidInput(
+      `the model has no ${what} '${name}'; it has ${quoteAll(known.map((tensor) => tensor.name)) || 'none'}`,
+    );
   }
 }
 
@@ -21,7 +23,8 @@ function fromPlainArray(values: unknown[], dtype: DType, what: string): TensorDa
     const isNumber = isFloat ? typeof value === 'number' : typeof value === 'bigint' || Number.isInteger(value);
     const stored = isNumber && (!isFloat && dtype.endsWith('64') ? BigInt(value as number) : Number(value));
     if (isNumber) data[i] = stored;
-    if (!isNumber || (!isFloat && data[i] !== stored)) invalidInput(`element ${i} of ${what} is ${String(value)}, which ${dtype} cannot hold`);
+    if (!isNumber || (!isFloat && data[i] !== stored))
+      invalidInput(`element ${i} of ${what} is ${String(value)}, which ${dtype} cannot hold`);
   }
   return data as TensorData;
 }
@@ -30,9 +33,11 @@ function checkInput(given: unknown, { name, dtype, shape: declared }: TensorInfo
   const what = `the input '${name}'`;
   if (given === undefined) invalidInput(`${what} is missing; it takes ${dtype}[${declared.join(', ')}]`);
   if (!isRecord(given) || given.data === undefined) invalidInput(`${what} must be an object with 'data' and 'shape'`);
-  if (given.dtype !== undefined && given.dtype !== dtype) invalidInput(`${what} must be ${dtype}, not ${given.dtype as string}`);
+  if (given.dtype !== undefined && given.dtype !== dtype)
+    invalidInput(`${what} must be ${dtype}, not ${given.dtype as string}`);
   const data = Array.isArray(given.data) ? fromPlainArray(given.data, dtype, what) : given.data;
-  if (!holds(data, dtype)) invalidInput(`${what} is ${dtype}, so its data must be a ${ARRAY_TYPES[dtype].name}, not a ${classOf(data)}`);
+  if (!holds(data, dtype))
+    invalidInput(`${what} is ${dtype}, so its data must be a ${ARRAY_TYPES[dtype].name}, not a ${classOf(data)}`);
   checkShape(given.shape, data.length, what);
   return { data, shape: given.shape };
 }
@@ -41,14 +46,19 @@ function checkInput(given: unknown, { name, dtype, shape: declared }: TensorInfo
 export function checkInputs(inputs: unknown, expected: readonly TensorInfo[]): RawTensor[] {
   const isBareTensor = isRecord(inputs) && ArrayBuffer.isView(inputs.data);
   if (!isRecord(inputs) || isBareTensor || classOf(inputs) === 'Map') {
-    invalidInput(`the inputs must be an object of tensors by name, as in { '${expected[0]?.name ?? ''}': { data, shape } }`);
+    invalidInput(
+      `the inputs must be an object of tensors by name, as in { '${expected[0]?.name ?? ''}': { data, shape } }`,
+    );
   }
   rejectUnknownNames(inputs, expected, 'input');
   return expected.map((info) => checkInput(Object.hasOwn(inputs, info.name) ? inputs[info.name] : undefined, info));
 }
 
 /** In the model's order, with gaps. Lengths are checked once the output shapes are known. */
-export function checkInto(into: Readonly<Record<string, unknown>>, outputs: readonly TensorInfo[]): (TensorData | undefined)[] {
+export function checkInto(
+  into: Readonly<Record<string, unknown>>,
+  outputs: readonly TensorInfo[],
+): (TensorData | undefined)[] {
   rejectUnknownNames(into, outputs, 'output');
   return outputs.map(({ name, dtype }) => {
     const array = Object.hasOwn(into, name) ? into[name] : undefined;

@@ -20,7 +20,10 @@ const OPTIONS: Record<keyof LoadOptions, Rule> = {
   backend: /* @__PURE__ */ oneOf('auto', 'cpu', 'webgpu'),
   threads: POSITIVE_INTEGER,
   worker: BOOLEAN,
-  outputs: ['an array of one or more names', (value) => Array.isArray(value) && value.length > 0 && value.every((name) => typeof name === 'string')],
+  outputs: [
+    'an array of one or more names',
+    (value) => Array.isArray(value) && value.length > 0 && value.every((name) => typeof name === 'string'),
+  ],
   signature: ['a string', (value) => typeof value === 'string'],
   signal: SIGNAL,
   onProgress: FUNCTION,

@@ -5,7 +5,14 @@ import { invalidInput } from './errors.js';
 import { jobOf, JobQueue, type Job } from './job-queue.js';
 import { describeModel } from './model-description.js';
 import {
-  copyOf, type Collect, type Listener, type ModelDescription, type RawTensor, type Runner, type RunnerOptions, type RunRequest,
+  copyOf,
+  type Collect,
+  type Listener,
+  type ModelDescription,
+  type RawTensor,
+  type Runner,
+  type RunnerOptions,
+  type RunRequest,
 } from './runner.js';
 import { ARRAY_TYPES, copyInto } from './tensor.js';
 import type { ProfileStep, TelemetryEvent, TensorInfo } from './types.js';
@@ -32,7 +39,12 @@ export class LocalRunner implements Runner {
     private readonly listener: Listener | undefined,
   ) {}
 
-  static async load(engine: Engine, bytes: Uint8Array, options: RunnerOptions, listener?: Listener): Promise<LocalRunner> {
+  static async load(
+    engine: Engine,
+    bytes: Uint8Array,
+    options: RunnerOptions,
+    listener?: Listener,
+  ): Promise<LocalRunner> {
     const threads = engine.build.threads ? options.threads : 1;
     const helpers = engine.helpers.start(threads - 1);
     const file = engine.call(() => new engine.native.Buffer());
@@ -102,14 +114,17 @@ export class LocalRunner implements Runner {
   /** Selects the plan for the inputs' shapes and fills its inputs. */
   #prepare({ inputs, lengths }: RunRequest): NativeBinding {
     const isBound = (placed: NativeTensor, i: number): boolean =>
-      placed.shape.length === inputs[i]?.shape.length && placed.shape.every((size, axis) => size === inputs[i]?.shape[axis]);
+      placed.shape.length === inputs[i]?.shape.length &&
+      placed.shape.every((size, axis) => size === inputs[i]?.shape[axis]);
     if (!this.#binding?.inputs.every(isBound)) {
       this.#binding = undefined;
       this.#binding = this.engine.call(() => this.native.bind(inputs.map((input) => input.shape)));
     }
     this.#binding.outputs.forEach(({ length }, i) => {
       if ((lengths[i] ?? length) === length) return;
-      invalidInput(`'into' has ${lengths[i]} elements for the output '${this.description.outputs[i]?.name}', which has ${length}`);
+      invalidInput(
+        `'into' has ${lengths[i]} elements for the output '${this.description.outputs[i]?.name}', which has ${length}`,
+      );
     });
     this.#views(this.#binding.inputs, this.description.inputs).forEach(({ data }, i) => {
       if (data.length > 0) copyInto(data, (inputs[i] as RawTensor).data);

@@ -34,7 +34,10 @@ export class SchemaInfo {
   #storageCount = 0;
   #bindings: Binding[] = [];
 
-  private constructor(engine: Engine, readonly signature: string) {
+  private constructor(
+    engine: Engine,
+    readonly signature: string,
+  ) {
     this.#engine = engine;
   }
 
@@ -47,7 +50,10 @@ export class SchemaInfo {
 
   /** Whether the call writes that slot or argument; with neither, whether it writes any. */
   isMutable(slotOrName?: Slot | string): boolean {
-    return this.#ask('isMutable', slotOrName === undefined || typeof slotOrName === 'string' ? slotOrName : toNativeSlot(slotOrName));
+    return this.#ask(
+      'isMutable',
+      slotOrName === undefined || typeof slotOrName === 'string' ? slotOrName : toNativeSlot(slotOrName),
+    );
   }
 
   mayAlias(a: Slot, b: Slot): boolean {
@@ -77,10 +83,14 @@ export class SchemaInfo {
   }
 
   /** By position, where `undefined` and `null` are gaps, or by name. After an error nothing is bound. */
-  addArgumentValues(values: readonly unknown[] | ReadonlyMap<string, unknown> | Readonly<Record<string, unknown>>): void {
-    if (Array.isArray(values)) return this.#bind([...values.entries()].filter(([, value]) => value !== undefined && value !== null));
+  addArgumentValues(
+    values: readonly unknown[] | ReadonlyMap<string, unknown> | Readonly<Record<string, unknown>>,
+  ): void {
+    if (Array.isArray(values))
+      return this.#bind([...values.entries()].filter(([, value]) => value !== undefined && value !== null));
     if (!isRecord(values)) invalidInput('the values must be an array, a Map or an object');
-    const entries = classOf(values) === 'Map' ? [...(values as unknown as Map<unknown, unknown>)] : Object.entries(values);
+    const entries =
+      classOf(values) === 'Map' ? [...(values as unknown as Map<unknown, unknown>)] : Object.entries(values);
     this.#bind(entries.map(([name, value]) => [checkName(name), value]));
   }
 
@@ -92,12 +102,14 @@ export class SchemaInfo {
   }
 
   #describe(value: unknown): NativeArgument {
-    if (typeof value !== 'object' || value === null) return { flag: typeof value === 'boolean' ? value : undefined, storage: 0, contents: [] };
+    if (typeof value !== 'object' || value === null)
+      return { flag: typeof value === 'boolean' ? value : undefined, storage: 0, contents: [] };
     // A Set visits what is added while it is iterated, and each object once.
     const reached = new Set([value]);
     for (const item of reached) {
       if (storageOf(item) !== item) continue;
-      const members: unknown[] = classOf(item) === 'Map' ? [...(item as Map<unknown, unknown>).values()] : Object.values(item);
+      const members: unknown[] =
+        classOf(item) === 'Map' ? [...(item as Map<unknown, unknown>).values()] : Object.values(item);
       for (const member of members) if (typeof member === 'object' && member !== null) reached.add(member);
     }
     const [storage = 0, ...contents] = Array.from(reached, (item) => this.#numberOf(storageOf(item)));

@@ -50,7 +50,8 @@ export class Session {
   runSync(inputs: Inputs, options: Pick<RunOptions, 'into'> = {}): Outputs {
     const runner = this.#open();
     // The default differs between a page and Node, and code should not work in just one of them.
-    if (!this.#allowsSync || !runner.runSync) invalidInput('runSync needs a session that was loaded with { worker: false }');
+    if (!this.#allowsSync || !runner.runSync)
+      invalidInput('runSync needs a session that was loaded with { worker: false }');
     checkOptions(options, SYNC_OPTIONS);
     return runner.runSync(...this.#request(inputs, options));
   }

@@ -21,7 +21,8 @@ async function readResponse(response: Response, { signal, onProgress }: ReadOpti
   if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
   if (!response.body || (!signal && !onProgress)) return new Uint8Array(await response.arrayBuffer());
   // The stated length of a compressed response is not that of its content.
-  const total = (!response.headers.has('content-encoding') && Number(response.headers.get('content-length'))) || undefined;
+  const total =
+    (!response.headers.has('content-encoding') && Number(response.headers.get('content-length'))) || undefined;
   const chunks: Bytes[] = [];
   let loaded = 0;
   const write = (chunk: Bytes): void => {
@@ -42,7 +43,9 @@ async function read(source: ModelSource, { signal }: ReadOptions): Promise<Bytes
   if (type.endsWith('ArrayBuffer')) return new Uint8Array(source as ArrayBuffer).slice();
   if (type === 'Blob' || type === 'File') return new Uint8Array(await (source as Blob).arrayBuffer());
   if (type === 'Response') return source as Response;
-  return invalidInput(`a model must be a URL, a path, a Response, a Blob or bytes, not ${type === 'Promise' ? 'a Promise; await it first' : type}`);
+  return invalidInput(
+    `a model must be a URL, a path, a Response, a Blob or bytes, not ${type === 'Promise' ? 'a Promise; await it first' : type}`,
+  );
 }
 
 export async function readSource(source: ModelSource, options: ReadOptions = {}): Promise<Bytes> {
@@ -54,6 +57,10 @@ export async function readSource(source: ModelSource, options: ReadOptions = {})
   } catch (error) {
     options.signal?.throwIfAborted();
     if (error instanceof OcellusError) throw error;
-    throw new OcellusError('LOAD_FAILED', `could not read ${nameOfSource(source) || 'the model'}: ${messageOf(error)}`, { cause: error });
+    throw new OcellusError(
+      'LOAD_FAILED',
+      `could not read ${nameOfSource(source) || 'the model'}: ${messageOf(error)}`,
+      { cause: error },
+    );
   }
 }

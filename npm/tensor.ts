@@ -2,11 +2,19 @@ import { classOf } from './checks.js';
 import { invalidInput } from './errors.js';
 
 export type DType =
-  | 'float32' | 'float64' | 'int8' | 'uint8' | 'int16' | 'uint16' | 'int32' | 'uint32' | 'int64' | 'uint64' | 'bool';
+  'float32' | 'float64' | 'int8' | 'uint8' | 'int16' | 'uint16' | 'int32' | 'uint32' | 'int64' | 'uint64' | 'bool';
 
 export type TensorData =
-  | Float32Array | Float64Array | Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array
-  | BigInt64Array | BigUint64Array;
+  | Float32Array
+  | Float64Array
+  | Int8Array
+  | Uint8Array
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | BigInt64Array
+  | BigUint64Array;
 
 /** Anything of this form is an input. The data is dense and row-major. */
 export interface TensorLike {
@@ -24,8 +32,16 @@ interface ArrayType {
 
 /** @internal */
 export const ARRAY_TYPES: Readonly<Record<DType, ArrayType>> = {
-  float32: Float32Array, float64: Float64Array, int8: Int8Array, uint8: Uint8Array, int16: Int16Array,
-  uint16: Uint16Array, int32: Int32Array, uint32: Uint32Array, int64: BigInt64Array, uint64: BigUint64Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  int8: Int8Array,
+  uint8: Uint8Array,
+  int16: Int16Array,
+  uint16: Uint16Array,
+  int32: Int32Array,
+  uint32: Uint32Array,
+  int64: BigInt64Array,
+  uint64: BigUint64Array,
   bool: Uint8Array,
 };
 
@@ -46,7 +62,8 @@ export function checkShape(shape: unknown, length: number, what: string): assert
     invalidInput(`${what} needs a 'shape' that is an array of whole numbers, none negative`);
   }
   const count = (shape as number[]).reduce((product, size) => product * size, 1);
-  if (count !== length) invalidInput(`${what} has ${length} elements, but its shape [${shape.join(', ')}] needs ${count}`);
+  if (count !== length)
+    invalidInput(`${what} has ${length} elements, but its shape [${shape.join(', ')}] needs ${count}`);
 }
 
 /** A result. It owns an ordinary typed array: there is nothing to free, and later runs leave it alone. */

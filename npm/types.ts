@@ -64,7 +64,16 @@ export interface Profile {
   steps: ProfileStep[];
   /** Chrome's trace format: save it as JSON and open it in the Performance panel or Perfetto. */
   trace: {
-    traceEvents: { name: string; cat: string; ph: 'X'; ts: number; dur: number; pid: number; tid: number; args: { nodes: string[] } }[];
+    traceEvents: {
+      name: string;
+      cat: string;
+      ph: 'X';
+      ts: number;
+      dur: number;
+      pid: number;
+      tid: number;
+      args: { nodes: string[] };
+    }[];
   };
 }
 

@@ -24,8 +24,18 @@ mkdirSync(dist);
 for (const [name, built] of Object.entries(modules)) copyFileSync(`${built}.wasm`, path.join(dist, `${name}.wasm`));
 
 /** @type {import('esbuild').BuildOptions} */
-const common = { absWorkingDir: root, outdir: dist, format: 'esm', target: 'es2022', minify: true, logLevel: 'warning' };
-await esbuild.build({ ...common, entryPoints: Object.values(modules).map((built) => ({ in: `${built}.js`, out: `${path.basename(built)}.glue` })) });
+const common = {
+  absWorkingDir: root,
+  outdir: dist,
+  format: 'esm',
+  target: 'es2022',
+  minify: true,
+  logLevel: 'warning',
+};
+await esbuild.build({
+  ...common,
+  entryPoints: Object.values(modules).map((built) => ({ in: `${built}.js`, out: `${path.basename(built)}.glue` })),
+});
 
 // The entries of a host share chunks, so that a realm has one engine whichever it imports.
 for (const host of /** @type {const} */ (['browser', 'node'])) {

@@ -7,5 +7,7 @@ import path from 'node:path';
  * @returns {string}
  */
 export function cacheDirectory() {
-  return process.env.OCELLUS_CACHE || path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'ocellus');
+  return (
+    process.env.OCELLUS_CACHE || path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'ocellus')
+  );
 }

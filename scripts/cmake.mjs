@@ -19,7 +19,22 @@ function build(name, launcher, definitions, env) {
     const ninja = tool('ninja', 'ninja=1', /^1\./);
     const flatc = tool('flatc', 'flatbuffers=25', /version 2[4-9]/);
     const [program = cmake, ...args] = [...launcher, cmake];
-    run(program, [...args, '-S', root, '-B', folder, '-G', 'Ninja', `-DCMAKE_MAKE_PROGRAM=${ninja}`, `-DFLATC=${flatc}`, ...definitions], { env, stdio: 'pipe' });
+    run(
+      program,
+      [
+        ...args,
+        '-S',
+        root,
+        '-B',
+        folder,
+        '-G',
+        'Ninja',
+        `-DCMAKE_MAKE_PROGRAM=${ninja}`,
+        `-DFLATC=${flatc}`,
+        ...definitions,
+      ],
+      { env, stdio: 'pipe' },
+    );
   }
   console.error(`Building ${name}...`);
   // A log gets the compiler's output only on failure; a terminal shows the progress line.
@@ -29,10 +44,16 @@ function build(name, launcher, definitions, env) {
 
 /** @param {boolean} threads */
 export function buildWasm(threads) {
-  return build(threads ? 'wasm-threads' : 'wasm', ['emcmake'], [`-DOCELLUS_THREADS=${threads}`], emscriptenEnvironment());
+  return build(
+    threads ? 'wasm-threads' : 'wasm',
+    ['emcmake'],
+    [`-DOCELLUS_THREADS=${threads}`],
+    emscriptenEnvironment(),
+  );
 }
 
 export function buildNative() {
-  if (!process.env.CXX && !findOnPath('c++')) stop('The native tests need a C++20 compiler: install GCC 12 or Clang 16, or later.');
+  if (!process.env.CXX && !findOnPath('c++'))
+    stop('The native tests need a C++20 compiler: install GCC 12 or Clang 16, or later.');
   return build('native', [], [`-DCMAKE_PREFIX_PATH=${nativeLibraries()}`], process.env);
 }

@@ -24,8 +24,14 @@ export function stop(message) {
  * @param {import('node:child_process').SpawnSyncOptions} [options]
  */
 export function run(program, args, options = {}) {
-  const { status, error, stdout, stderr } = spawnSync(program, args, { cwd: root, stdio: 'inherit', maxBuffer: Infinity, ...options });
-  if (status !== 0) stop(`${stdout ?? ''}${stderr ?? ''}${path.basename(program)} failed${error ? `: ${error.message}` : ''}`);
+  const { status, error, stdout, stderr } = spawnSync(program, args, {
+    cwd: root,
+    stdio: 'inherit',
+    maxBuffer: Infinity,
+    ...options,
+  });
+  if (status !== 0)
+    stop(`${stdout ?? ''}${stderr ?? ''}${path.basename(program)} failed${error ? `: ${error.message}` : ''}`);
   return String(stdout ?? '');
 }
 
@@ -37,7 +43,10 @@ export const TO_STDERR = /** @type {import('node:child_process').StdioOptions} *
  * @returns {string | undefined}
  */
 export function findOnPath(program) {
-  return (process.env.PATH ?? '').split(path.delimiter).map((folder) => path.join(folder, program)).find(existsSync);
+  return (process.env.PATH ?? '')
+    .split(path.delimiter)
+    .map((folder) => path.join(folder, program))
+    .find(existsSync);
 }
 
 /** Installs the npm dependencies of a fresh clone. */

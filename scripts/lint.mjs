@@ -23,16 +23,26 @@ async function clangTidy() {
   const native = buildNative();
   const env = emscriptenEnvironment();
   const sysroot = path.join(run('em-config', ['CACHE'], { env, stdio: 'pipe' }).trim(), 'sysroot');
-  const forWasm = ['--', '--target=wasm32-unknown-emscripten', `--sysroot=${sysroot}`, '-std=c++20', '-Isrc', '-msimd128', '-matomics'];
+  const forWasm = [
+    '--',
+    '--target=wasm32-unknown-emscripten',
+    `--sysroot=${sysroot}`,
+    '-std=c++20',
+    '-Isrc',
+    '-msimd128',
+    '-matomics',
+  ];
   const pending = files.filter((file) => file.endsWith('.cpp'));
   let failed = false;
   const work = async () => {
-    for (let file; (file = pending.pop()); ) {
+    for (let file; (file = pending.pop());) {
       const how = file.startsWith('bindings/') ? forWasm : ['-p', native];
-      await promisify(execFile)(path.join(tools, 'clang-tidy'), ['--quiet', file, ...how], { cwd: root }).catch((error) => {
-        console.error(error.stdout || error.message);
-        failed = true;
-      });
+      await promisify(execFile)(path.join(tools, 'clang-tidy'), ['--quiet', file, ...how], { cwd: root }).catch(
+        (error) => {
+          console.error(error.stdout || error.message);
+          failed = true;
+        },
+      );
     }
   };
   await Promise.all(Array.from({ length: availableParallelism() }, work));
@@ -41,7 +51,8 @@ async function clangTidy() {
 
 const fix = process.argv.includes('--fix');
 for (const folder of ['scripts/eslint', 'bench']) {
-  if (!existsSync(path.join(root, folder, 'node_modules'))) run('npm', ['ci', '--ignore-scripts', '--loglevel=error', '--prefix', folder]);
+  if (!existsSync(path.join(root, folder, 'node_modules')))
+    run('npm', ['ci', '--ignore-scripts', '--loglevel=error', '--prefix', folder]);
 }
 run(path.join(tools, 'clang-format'), [...(fix ? ['-i'] : ['--dry-run', '--Werror']), ...files]);
 run('scripts/eslint/node_modules/.bin/prettier', [fix ? '--write' : '--check', '--log-level=warn', '**/*.{ts,mjs}']);

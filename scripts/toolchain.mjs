@@ -21,10 +21,26 @@ export function condaEnvironment(packages, alternative, flags = []) {
   const complete = path.join(prefix, '.complete');
   if (existsSync(complete)) return prefix;
   const conda = findConda();
-  if (!conda) stop(`Install micromamba, mamba or conda, so that ${packages.join(', ')} can be fetched. Or ${alternative}.`);
+  if (!conda)
+    stop(`Install micromamba, mamba or conda, so that ${packages.join(', ')} can be fetched. Or ${alternative}.`);
   console.error(`Installing ${packages.join(', ')} into ${prefix}...`);
   rmSync(prefix, { recursive: true, force: true });
-  run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', ...flags, ...packages], { stdio: TO_STDERR });
+  run(
+    conda,
+    [
+      'create',
+      '--yes',
+      '--quiet',
+      '--prefix',
+      prefix,
+      '--override-channels',
+      '--channel',
+      'conda-forge',
+      ...flags,
+      ...packages,
+    ],
+    { stdio: TO_STDERR },
+  );
   writeFileSync(complete, '');
   return prefix;
 }
@@ -47,7 +63,11 @@ export function emscriptenEnvironment() {
   const emscripten = condaEnvironment(['emscripten=4.0.9'], alternative);
   // That package pins a Binaryen that is too old for it.
   const binaryen = condaEnvironment(['binaryen=121'], alternative);
-  return { ...process.env, PATH: `${path.join(emscripten, 'bin')}${path.delimiter}${process.env.PATH}`, EM_BINARYEN_ROOT: binaryen };
+  return {
+    ...process.env,
+    PATH: `${path.join(emscripten, 'bin')}${path.delimiter}${process.env.PATH}`,
+    EM_BINARYEN_ROOT: binaryen,
+  };
 }
 
 /** Where CMake finds GoogleTest and SIMDe. Without conda they must be on the system. */

@@ -8,7 +8,7 @@
  */
 export async function startLiteRt(host, threads) {
   const { loadAndCompile, loadLiteRt, supportsFeature, Tensor } = await import('@litertjs/core');
-  const limited = threads > 1 && !await supportsFeature('relaxedSimd');
+  const limited = threads > 1 && !(await supportsFeature('relaxedSimd'));
   const numThreads = limited ? 1 : threads;
   await loadLiteRt(host.prepareLiteRt(), { threads: numThreads > 1 });
   return {

@@ -24,10 +24,10 @@ export async function runInChromium(job, folders) {
     page.on('pageerror', (error) => console.error(error));
     await page.exposeFunction('reportProgress', (/** @type {string} */ message) => console.error(`  ${message}`));
     await page.goto(`${server.url}/bench/hosts/page.html`);
-    const networks = await page.evaluate(
-      async ({ script, job }) => (await import(script)).runInPage(job),
-      { script: '/bench/hosts/page.mjs', job },
-    );
+    const networks = await page.evaluate(async ({ script, job }) => (await import(script)).runInPage(job), {
+      script: '/bench/hosts/page.mjs',
+      job,
+    });
     return { runtime: `Chromium ${browser.version()}`, threads: job.threads, networks };
   } finally {
     await browser?.close();

@@ -15,7 +15,9 @@ export async function runInNode(job, folders) {
     stdio: ['ignore', 2, 2, 'ipc'],
   });
   let networks;
-  child.on('message', (message) => { networks = message; });
+  child.on('message', (message) => {
+    networks = message;
+  });
   const [status, signal] = await once(child, 'close');
   if (!networks) throw new Error(`The Node process ended early (${signal ?? `status ${status}`})`);
   return { runtime: `Node ${process.versions.node}`, threads: job.threads, networks };

@@ -30,7 +30,12 @@ export class Engine {
   crashed = false;
   #error: OcellusError | undefined;
 
-  constructor(compiled: CompiledEngine, readonly native: NativeModule, private readonly memory: WebAssembly.Memory, instance: WebAssembly.Instance) {
+  constructor(
+    compiled: CompiledEngine,
+    readonly native: NativeModule,
+    private readonly memory: WebAssembly.Memory,
+    instance: WebAssembly.Instance,
+  ) {
     this.build = compiled.build;
     this.helpers = new Helpers(this, compiled.module, memory, instance);
     native.setErrorHandler((code, message) => {
@@ -53,7 +58,11 @@ export class Engine {
       this.crashed = true;
       current = undefined;
       this.helpers.stop();
-      throw new OcellusError('DISPOSED', `the engine crashed (${messageOf(cause)}), which is a bug in Ocellus; load the model again`, { cause });
+      throw new OcellusError(
+        'DISPOSED',
+        `the engine crashed (${messageOf(cause)}), which is a bug in Ocellus; load the model again`,
+        { cause },
+      );
     }
     const error = this.#error;
     this.#error = undefined;
@@ -74,9 +83,14 @@ async function instantiate(given?: CompiledEngine): Promise<Engine> {
     return await new Promise<Engine>((resolve, reject) => {
       let instance: WebAssembly.Instance;
       const instantiateWasm = (imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void): void => {
-        WebAssembly.instantiate(compiled.module, imports).then((made) => done((instance = made))).catch(reject);
+        WebAssembly.instantiate(compiled.module, imports)
+          .then((made) => done((instance = made)))
+          .catch(reject);
       };
-      glue.default({ wasmMemory: memory, instantiateWasm }).then((native) => resolve(new Engine(compiled, native, memory, instance))).catch(reject);
+      glue
+        .default({ wasmMemory: memory, instantiateWasm })
+        .then((native) => resolve(new Engine(compiled, native, memory, instance)))
+        .catch(reject);
     });
   } catch (cause) {
     throw new OcellusError('LOAD_FAILED', `could not start the engine: ${messageOf(cause)}`, { cause });

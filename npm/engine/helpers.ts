@@ -31,7 +31,8 @@ export class Helpers {
 
   /** Gives how many of the first `count` helpers are serving. The pool works without the others. */
   async start(count: number): Promise<number> {
-    while (this.#started.length < count) this.#started.push(this.#startOne(this.#started.length + 1).catch(() => false));
+    while (this.#started.length < count)
+      this.#started.push(this.#startOne(this.#started.length + 1).catch(() => false));
     return (await Promise.all(this.#started.slice(0, count))).filter(Boolean).length;
   }
 
@@ -41,7 +42,8 @@ export class Helpers {
 
   #startOne(thread: number): Promise<boolean> {
     const { engine, module, memory, instance } = this;
-    const nameOf = (value: unknown): string => Object.keys(instance.exports).find((name) => instance.exports[name] === value) ?? '';
+    const nameOf = (value: unknown): string =>
+      Object.keys(instance.exports).find((name) => instance.exports[name] === value) ?? '';
     return new Promise((resolve) => {
       const stackTop = engine.call(() => new engine.native.Buffer().reserve(STACK_BYTES)) + STACK_BYTES;
       const worker = startHelperWorker({
@@ -52,7 +54,10 @@ export class Helpers {
         error: () => resolve(false),
       });
       this.#workers.push(worker);
-      const [setStack, serve] = [nameOf(engine.native.__emscripten_stack_restore), nameOf(engine.native._ocellus_serve)];
+      const [setStack, serve] = [
+        nameOf(engine.native.__emscripten_stack_restore),
+        nameOf(engine.native._ocellus_serve),
+      ];
       worker.post({ module, memory, setStack, serve, stackTop, thread } satisfies HelperStart);
     });
   }

@@ -54,13 +54,20 @@ export interface NativeArgument {
   contents: number[];
 }
 
-export type SchemaQuery = 'isMutable' | 'mayAlias' | 'mayContainAlias' | 'mayHoldAlias' | 'isNondeterministic' | 'hasArgument';
+export type SchemaQuery =
+  'isMutable' | 'mayAlias' | 'mayContainAlias' | 'mayHoldAlias' | 'isNondeterministic' | 'hasArgument';
 
 export interface NativeModule {
   Buffer: new () => NativeBuffer;
   Session: new () => NativeSession;
   setErrorHandler(handler: (code: ErrorCode, message: string) => void): void;
-  askSchema(signature: string, bindings: [string | number, NativeArgument][], query: SchemaQuery, a: unknown, b: unknown): boolean;
+  askSchema(
+    signature: string,
+    bindings: [string | number, NativeArgument][],
+    query: SchemaQuery,
+    a: unknown,
+    b: unknown,
+  ): boolean;
   operatorSignatures(): string[];
   /** Only in the builds with threads. */
   _ocellus_serve?: unknown;

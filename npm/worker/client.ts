@@ -14,7 +14,10 @@ interface Pending {
 let current: WorkerClient | undefined;
 
 function workerFailure(description: string): OcellusError {
-  return new OcellusError('LOAD_FAILED', `the worker failed (${description}); allow it to load, or pass { worker: false }`);
+  return new OcellusError(
+    'LOAD_FAILED',
+    `the worker failed (${description}); allow it to load, or pass { worker: false }`,
+  );
 }
 
 export class WorkerClient {
@@ -25,7 +28,10 @@ export class WorkerClient {
   #failure: OcellusError | undefined;
 
   constructor() {
-    this.#worker = startEngineWorker({ message: (reply) => this.#receive(reply as Reply), error: (description) => this.#fail(description) });
+    this.#worker = startEngineWorker({
+      message: (reply) => this.#receive(reply as Reply),
+      error: (description) => this.#fail(description),
+    });
     this.#worker.keepAlive(false);
   }
 
@@ -38,7 +44,12 @@ export class WorkerClient {
   }
 
   /** An abort rejects at once; the worker stops when it next looks. */
-  async send<Result>(session: number, command: Command, transfer: ArrayBuffer[] = [], signal?: AbortSignal): Promise<Result> {
+  async send<Result>(
+    session: number,
+    command: Command,
+    transfer: ArrayBuffer[] = [],
+    signal?: AbortSignal,
+  ): Promise<Result> {
     if (this.#failure) throw this.#failure;
     const id = this.newId();
     const abort = (): void => {

@@ -13,7 +13,9 @@ const abortableRuns = new Map<number, AbortController>();
 
 async function execute(id: number, session: number, command: Command): Promise<unknown> {
   if (command.type === 'load') {
-    const listener = command.telemetry ? (event: TelemetryEvent) => post({ session, event } satisfies Reply) : undefined;
+    const listener = command.telemetry
+      ? (event: TelemetryEvent) => post({ session, event } satisfies Reply)
+      : undefined;
     const runner = await LocalRunner.load(await getEngine(command.compiled), command.bytes, command.options, listener);
     runners.set(session, runner);
     return runner.description;
@@ -42,7 +44,11 @@ async function answer(request: Request): Promise<void> {
     post({ id, result } satisfies Reply, command.type === 'run' ? buffersOf(result as RawTensor[]) : []);
   } catch (error) {
     // What is not ours is a failed allocation, or an abort, whose reply nobody reads.
-    post({ id, code: error instanceof OcellusError ? error.code : 'OUT_OF_MEMORY', message: messageOf(error) } satisfies Reply);
+    post({
+      id,
+      code: error instanceof OcellusError ? error.code : 'OUT_OF_MEMORY',
+      message: messageOf(error),
+    } satisfies Reply);
   } finally {
     abortableRuns.delete(id);
   }

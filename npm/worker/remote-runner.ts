@@ -1,7 +1,14 @@
 // A model in the engine worker.
 import type { CompiledEngine } from '../engine/compile.js';
 import {
-  copyOf, type Collect, type Listener, type ModelDescription, type RawTensor, type Runner, type RunnerOptions, type RunRequest,
+  copyOf,
+  type Collect,
+  type Listener,
+  type ModelDescription,
+  type RawTensor,
+  type Runner,
+  type RunnerOptions,
+  type RunRequest,
 } from '../runner.js';
 import type { ProfileStep } from '../types.js';
 import type { WorkerClient } from './client.js';
@@ -15,7 +22,13 @@ export class RemoteRunner implements Runner {
   ) {}
 
   /** The bytes are transferred. */
-  static async load(worker: WorkerClient, compiled: CompiledEngine, bytes: Uint8Array<ArrayBuffer>, options: RunnerOptions, listener?: Listener): Promise<RemoteRunner> {
+  static async load(
+    worker: WorkerClient,
+    compiled: CompiledEngine,
+    bytes: Uint8Array<ArrayBuffer>,
+    options: RunnerOptions,
+    listener?: Listener,
+  ): Promise<RemoteRunner> {
     const session = worker.newId();
     if (listener) worker.listeners.set(session, listener);
     try {

@@ -5,7 +5,10 @@ import typescript from 'typescript-eslint';
 export default [
   { ignores: ['build/', 'dist/', '**/node_modules/'] },
   js.configs.recommended,
-  { languageOptions: { globals: { ...globals.browser, ...globals.node } }, rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+  {
+    languageOptions: { globals: { ...globals.browser, ...globals.node } },
+    rules: { eqeqeq: 'error', 'prefer-const': 'error' },
+  },
   ...typescript.configs.recommendedTypeChecked.map((config) => ({ ...config, files: ['npm/**/*.ts'] })),
   {
     files: ['npm/**/*.ts'],

@@ -118,13 +118,15 @@ OCELLUS_KERNEL void multiplyColumn(const Gemm& job, size_t column) {
     if (whole != job.depth) {
       const Float4 b = load(weights + whole);
       OCELLUS_UNROLL
-      for (size_t r = 0; r < kLanes; ++r) sums[r] = multiplyAdd(as<Float4>(as<Int4>(load(a[r] + whole)) & inside), b, sums[r]);
+      for (size_t r = 0; r < kLanes; ++r)
+        sums[r] = multiplyAdd(as<Float4>(as<Int4>(load(a[r] + whole)) & inside), b, sums[r]);
     }
     transpose(sums);
     Float4 total = (sums[0] + sums[1]) + (sums[2] + sums[3]) + bias;
     if (const float* residual = finish.residual) {
       const size_t stride = finish.residualStride;
-      total += Float4{residual[rows[0] * stride], residual[rows[1] * stride], residual[rows[2] * stride], residual[rows[3] * stride]};
+      total += Float4{residual[rows[0] * stride], residual[rows[1] * stride], residual[rows[2] * stride],
+                      residual[rows[3] * stride]};
     }
     total = clamp(total, splat(finish.low), splat(finish.high));
     OCELLUS_UNROLL

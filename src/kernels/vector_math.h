@@ -42,7 +42,8 @@ OCELLUS_INLINE Float4 exp(Float4 x) {
   const ExpParts<1> parts(clamp(x, constant(-104), constant(89)));
   // Two factors reach the denormals and the largest floats, which one power of two cannot.
   const Int4 negative = x < 0;
-  return parts.mantissa() * parts.power(as<Uint4>((negative & 64) - 32)) * (negative ? constant(0x1p-32F) : constant(0x1p32F));
+  return parts.mantissa() * parts.power(as<Uint4>((negative & 64) - 32)) *
+         (negative ? constant(0x1p-32F) : constant(0x1p32F));
 }
 
 /// exp(x) for x <= 0, with 0 in place of the denormals, which are slow on some CPUs.

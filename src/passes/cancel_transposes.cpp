@@ -113,7 +113,8 @@ class TransposeCanceller {
       if (isIdentity(needed) || rewriter_.findTwin(ops::kTranspose, {have.value}, {needed})) continue;
       // A transpose after an anchor also keeps the node out of its epilogue.
       double elements = ops::isAnchor(rewriter_.builder().graph().producer(have.value)) ? 2 : 1;
-      for (const int64_t size : graph_.shape(input)) elements *= size == kUnknown ? kTypicalSize : static_cast<double>(size);
+      for (const int64_t size : graph_.shape(input))
+        elements *= size == kUnknown ? kTypicalSize : static_cast<double>(size);
       cost += elements;
     }
     return cost;

@@ -45,8 +45,7 @@ Session::Session(Model model, const SessionOptions& options, ThreadPool& pool, t
     if (value.variable) variables_.push_back(value.variable);
   }
   if (sink_) {
-    sink_->reportSettings("load", telemetry::InterpreterSettings{
-                                      model_.format, graph.nodes.size()});
+    sink_->reportSettings("load", telemetry::InterpreterSettings{model_.format, graph.nodes.size()});
   }
 
   std::vector<Shape> declared;

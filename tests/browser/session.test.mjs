@@ -59,16 +59,19 @@ test.each([
   ['relaxed', true, false],
   ['simd-threads', false, true],
   ['simd', false, false],
-])('the build %s is fetched once, and runs in a worker and on the main thread', async (build, relaxedSimd, isolated) => {
-  const { page, requests } = await openPage({ isolated });
-  if (!relaxedSimd) await page.evaluate(refuseRelaxedSimd);
-  for (const worker of [true, false]) {
-    const info = await runModel(page, { worker, threads: 2 });
-    expect(info).toMatchObject({ relaxedSimd, threads: isolated ? 2 : 1 });
-    expect(info.notes.join().includes('Cross-Origin-Embedder-Policy')).toBe(!isolated);
-  }
-  expect(requests.filter((url) => url.endsWith('.wasm'))).toEqual([`/dist/${build}.wasm`]);
-});
+])(
+  'the build %s is fetched once, and runs in a worker and on the main thread',
+  async (build, relaxedSimd, isolated) => {
+    const { page, requests } = await openPage({ isolated });
+    if (!relaxedSimd) await page.evaluate(refuseRelaxedSimd);
+    for (const worker of [true, false]) {
+      const info = await runModel(page, { worker, threads: 2 });
+      expect(info).toMatchObject({ relaxedSimd, threads: isolated ? 2 : 1 });
+      expect(info.notes.join().includes('Cross-Origin-Embedder-Policy')).toBe(!isolated);
+    }
+    expect(requests.filter((url) => url.endsWith('.wasm'))).toEqual([`/dist/${build}.wasm`]);
+  },
+);
 
 test('importing starts nothing, and a page uses a worker by default', async () => {
   const { page, requests } = await openPage();
@@ -79,12 +82,16 @@ test('importing starts nothing, and a page uses a worker by default', async () =
 });
 
 test("it runs under a policy of 'self' and 'wasm-unsafe-eval'", async () => {
-  const { page } = await openPage({ headers: { 'Content-Security-Policy': "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'" } });
+  const { page } = await openPage({
+    headers: { 'Content-Security-Policy': "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'" },
+  });
   expect((await runModel(page, { threads: 2 })).threads).toBe(2);
 });
 
 test('it runs from a second origin, threads included', async () => {
-  const cdn = await startServer({ headers: { 'Access-Control-Allow-Origin': '*', 'Cross-Origin-Resource-Policy': 'cross-origin' } });
+  const cdn = await startServer({
+    headers: { 'Access-Control-Allow-Origin': '*', 'Cross-Origin-Resource-Policy': 'cross-origin' },
+  });
   const { page } = await openPage();
   expect((await runModel(page, { threads: 2 }, `${cdn.url}/dist/browser.js`)).threads).toBe(2);
 });
@@ -92,12 +99,17 @@ test('it runs from a second origin, threads included', async () => {
 test('where workers are forbidden it says so, and worker: false runs on one thread', async () => {
   const { page } = await openPage({ headers: { 'Content-Security-Policy': "worker-src 'none'" } });
   await expect(runModel(page)).rejects.toThrow(/LOAD_FAILED.*worker: false/);
-  expect(await runModel(page, { worker: false, threads: 2 })).toMatchObject({ threads: 1, notes: ['Only 1 of 2 threads could be started.'] });
+  expect(await runModel(page, { worker: false, threads: 2 })).toMatchObject({
+    threads: 1,
+    notes: ['Only 1 of 2 threads could be started.'],
+  });
 });
 
 test('a page served in place of the .wasm is named, and the next load works', async () => {
   const { page } = await openPage();
-  await page.route('**/*.wasm', (route) => route.fulfill({ contentType: 'text/html', body: '<!doctype html>' }), { times: 1 });
+  await page.route('**/*.wasm', (route) => route.fulfill({ contentType: 'text/html', body: '<!doctype html>' }), {
+    times: 1,
+  });
   await expect(runModel(page)).rejects.toThrow(/LOAD_FAILED.*relaxed-threads\.wasm.*HTML/);
   await runModel(page);
 });

@@ -12,7 +12,12 @@ const { a, b } = arithmeticInputs();
 describe.each([false, true])('with worker: %s', (worker) => {
   const unknownOperators = onnxModel({
     inputs: { x: { shape: [1] } },
-    nodes: [['Frobnicate', ['x'], 'y'], ['Relu', ['y'], 'z'], ['Quux', ['z'], 'w'], ['Tanh', ['x'], 'v', { gain: 2 }]],
+    nodes: [
+      ['Frobnicate', ['x'], 'y'],
+      ['Relu', ['y'], 'z'],
+      ['Quux', ['z'], 'w'],
+      ['Tanh', ['x'], 'v', { gain: 2 }],
+    ],
     outputs: ['w', 'v'],
   });
 
@@ -23,7 +28,12 @@ describe.each([false, true])('with worker: %s', (worker) => {
     ['a Git LFS pointer', bytesOf('version https://git-lfs.github.com/spec/v1\n'), 'INVALID_MODEL', 'Git LFS'],
     ['a cut-off .tflite', readFileSync(FACE_MODEL).subarray(0, 100_000), 'INVALID_MODEL', 'cut off'],
     ['a cut-off .onnx', CONV_NET.subarray(0, 5000), 'INVALID_MODEL', 'cut off'],
-    ['unknown operators', unknownOperators, 'UNSUPPORTED', "Frobnicate (at 'Frobnicate_y'); Quux (at 'Quux_w'); Tanh with the attribute 'gain'"],
+    [
+      'unknown operators',
+      unknownOperators,
+      'UNSUPPORTED',
+      "Frobnicate (at 'Frobnicate_y'); Quux (at 'Quux_w'); Tanh with the attribute 'gain'",
+    ],
     ['a missing file', '/no/such/model.onnx', 'LOAD_FAILED', '/no/such/model.onnx'],
     ['a number', 7, 'INVALID_INPUT', 'a model must be'],
   ])('%s is refused, and the next load works', async (_, source, code, words) => {
@@ -43,7 +53,11 @@ describe.each([false, true])('with worker: %s', (worker) => {
     ['an open size', { a: { ...a, shape: [2, -1] }, b }, 'whole numbers'],
     ['the wrong rank', { a: { ...a, shape: [4] }, b }, 'takes [2, -1]'],
     ['the wrong fixed size', { a: { ...a, shape: [1, 4] }, b }, 'takes [2, -1]'],
-    ['sizes that disagree', { a, b: arithmeticInputs(1, 1, 3).b }, "Add 'Add_sum': the shapes [2, 2] and [2, 3] do not broadcast"],
+    [
+      'sizes that disagree',
+      { a, b: arithmeticInputs(1, 1, 3).b },
+      "Add 'Add_sum': the shapes [2, 2] and [2, 3] do not broadcast",
+    ],
   ])('%s is refused, and the next run works', async (_, inputs, words) => {
     const session = await load(ARITHMETIC, { worker });
     await session.run({ a, b });
@@ -52,9 +66,17 @@ describe.each([false, true])('with worker: %s', (worker) => {
   });
 
   test('a result past the size limit is refused, and the next run works', async () => {
-    const outerSum = onnxModel({ inputs: { x: { shape: [-1, 1] }, y: { shape: [1, -1] } }, nodes: [['Add', ['x', 'y'], 'z']], outputs: ['z'] });
+    const outerSum = onnxModel({
+      inputs: { x: { shape: [-1, 1] }, y: { shape: [1, -1] } },
+      nodes: [['Add', ['x', 'y'], 'z']],
+      outputs: ['z'],
+    });
     const session = await load(outerSum, { worker });
-    const run = (n) => session.run({ x: { data: new Float32Array(n).fill(1), shape: [n, 1] }, y: { data: new Float32Array(n).fill(2), shape: [1, n] } });
+    const run = (n) =>
+      session.run({
+        x: { data: new Float32Array(n).fill(1), shape: [n, 1] },
+        y: { data: new Float32Array(n).fill(2), shape: [1, n] },
+      });
     await expect(run(100_000)).rejects.toEqual(coded(expect, 'LIMIT_EXCEEDED', '2 GiB'));
     expect((await run(3)).z.at(2, 2)).toBe(3);
   });

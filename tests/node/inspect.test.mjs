@@ -9,7 +9,12 @@ const tensorOver = (buffer, offset = 0) => ({ data: new Float32Array(buffer, off
 
 test('answers from the signature alone', async () => {
   const schema = await SchemaInfo.parse(SUBTRACT);
-  expect([schema.isMutable(), schema.isMutable('self'), schema.isMutable({ input: 1 }), schema.isNondeterministic()]).toEqual([true, true, false, false]);
+  expect([
+    schema.isMutable(),
+    schema.isMutable('self'),
+    schema.isMutable({ input: 1 }),
+    schema.isNondeterministic(),
+  ]).toEqual([true, true, false, false]);
   expect([0, 1].map((input) => schema.mayAlias({ input }, { output: 0 }))).toEqual([true, false]);
   expect([schema.hasArgument('alpha'), schema.hasInputArgumentNamed('beta')]).toEqual([true, false]);
 });
@@ -35,14 +40,19 @@ test('sees flags, and tensors inside lists', async () => {
   const schema = await SchemaInfo.parse('f(Tensor[] self, Tensor other) -> Tensor');
   const tensor = tensorOver(new ArrayBuffer(4));
   schema.addArgumentValues([[tensor], tensor]);
-  expect([schema.mayContainAlias({ input: 0 }, { input: 1 }, false), schema.mayContainAlias({ input: 1 }, { input: 0 }, false)]).toEqual([true, false]);
+  expect([
+    schema.mayContainAlias({ input: 0 }, { input: 1 }, false),
+    schema.mayContainAlias({ input: 1 }, { input: 0 }, false),
+  ]).toEqual([true, false]);
 });
 
 test('a mistake is named, and binds nothing', async () => {
   await expect(SchemaInfo.parse('f(Tensor x')).rejects.toEqual(coded(expect, 'INVALID_INPUT', 'position 10'));
   const schema = await SchemaInfo.parse(SUBTRACT);
   const tensor = tensorOver(new ArrayBuffer(4));
-  expect(() => schema.addArgumentValues({ self: tensor, other: tensor, beta: 1 })).toThrow(coded(expect, 'INVALID_INPUT', "'beta'"));
+  expect(() => schema.addArgumentValues({ self: tensor, other: tensor, beta: 1 })).toThrow(
+    coded(expect, 'INVALID_INPUT', "'beta'"),
+  );
   expect(() => schema.addArgumentValues([tensor, tensor, 1, 2])).toThrow(coded(expect, 'INVALID_INPUT', '3 arguments'));
   expect(() => schema.isMutable({ input: 4 })).toThrow(coded(expect, 'INVALID_INPUT', 'no input 4'));
   expect(schema.isMutable('other')).toBe(false);
@@ -51,7 +61,9 @@ test('a mistake is named, and binds nothing', async () => {
 test('of all primitives, only assign writes', async () => {
   const signatures = await operatorSignatures();
   const schemas = await Promise.all(signatures.map((signature) => SchemaInfo.parse(signature)));
-  expect(schemas.filter((schema) => schema.isMutable()).map(({ signature }) => signature.split('(')[0])).toEqual(['assign']);
+  expect(schemas.filter((schema) => schema.isMutable()).map(({ signature }) => signature.split('(')[0])).toEqual([
+    'assign',
+  ]);
 });
 
 test("the face detector's 37 convolutions absorb all its additions and activations", async () => {

@@ -11,16 +11,20 @@ import sharp from 'sharp';
 import { FACE_MODEL, ROOT } from '../support/models.mjs';
 import { PHOTO, testWithPhoto } from '../support/photo.mjs';
 
-const node = async (...args) => (await promisify(execFile)(process.execPath, args, { cwd: ROOT, timeout: 50_000 })).stdout;
+const node = async (...args) =>
+  (await promisify(execFile)(process.execPath, args, { cwd: ROOT, timeout: 50_000 })).stdout;
 
-test.each([false, true])('with worker: %s, a pending run keeps a script alive, and it exits with no dispose', async (worker) => {
-  const script = `
+test.each([false, true])(
+  'with worker: %s, a pending run keeps a script alive, and it exits with no dispose',
+  async (worker) => {
+    const script = `
     import { load } from 'ocellus';
     load(${JSON.stringify(FACE_MODEL)}, { worker: ${worker}, threads: 2 })
       .then((session) => session.run({ input: { data: new Float32Array(128 * 128 * 3), shape: [1, 128, 128, 3] } }))
       .then(({ regressors }) => console.log(String(regressors.shape)));`;
-  expect(await node('--input-type=module', '-e', script)).toBe('1,896,16\n');
-});
+    expect(await node('--input-type=module', '-e', script)).toBe('1,896,16\n');
+  },
+);
 
 testWithPhoto('the example finds the face in the sample photograph, and draws its box', async () => {
   const folder = mkdtempSync(path.join(tmpdir(), 'ocellus-'));
@@ -28,11 +32,18 @@ testWithPhoto('the example finds the face in the sample photograph, and draws it
     const output = path.join(folder, 'faces.png');
     const printed = await node('examples/detect-faces.mjs', PHOTO, output);
     expect(printed).toMatch(/^1 face in/);
-    const box = printed.match(/from \((\d+), (\d+)\) to \((\d+), (\d+)\)/).slice(1).map(Number);
+    const box = printed
+      .match(/from \((\d+), (\d+)\) to \((\d+), (\d+)\)/)
+      .slice(1)
+      .map(Number);
     // From the same model in LiteRT, on the picture as OpenCV resizes it.
     const reference = [178.7, 82.3, 271.2, 174.8];
     reference.forEach((expected, i) => expect(Math.abs(box[i] - expected)).toBeLessThanOrEqual(1));
-    const corner = await sharp(output).extract({ left: box[0], top: box[1], width: 1, height: 1 }).removeAlpha().raw().toBuffer();
+    const corner = await sharp(output)
+      .extract({ left: box[0], top: box[1], width: 1, height: 1 })
+      .removeAlpha()
+      .raw()
+      .toBuffer();
     expect([...corner]).toEqual([0x00, 0xe6, 0x76]);
   } finally {
     rmSync(folder, { recursive: true });

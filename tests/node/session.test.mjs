@@ -1,7 +1,17 @@
 import { describe, expect, test } from '@jest/globals';
 import { load, Tensor } from 'ocellus';
 
-import { ARITHMETIC, arithmeticInputs, coded, CONV_NET, FACE_MODEL, largestDifference, plainConvNet, randomTensor, SLOW_NET } from '../support/models.mjs';
+import {
+  ARITHMETIC,
+  arithmeticInputs,
+  coded,
+  CONV_NET,
+  FACE_MODEL,
+  largestDifference,
+  plainConvNet,
+  randomTensor,
+  SLOW_NET,
+} from '../support/models.mjs';
 import { onnxModel } from '../support/onnx.mjs';
 
 const values = (tensor) => Array.from(tensor.data);
@@ -10,14 +20,22 @@ describe.each([false, true])('with worker: %s', (worker) => {
   test('describes the model', async () => {
     const session = await load(FACE_MODEL, { worker, threads: 2 });
     expect(session.inputs).toEqual([{ name: 'input', dtype: 'float32', shape: [1, 128, 128, 3] }]);
-    expect(session.outputs.map(({ name, shape }) => [name, ...shape])).toEqual([['regressors', 1, 896, 16], ['classificators', 1, 896, 1]]);
+    expect(session.outputs.map(({ name, shape }) => [name, ...shape])).toEqual([
+      ['regressors', 1, 896, 16],
+      ['classificators', 1, 896, 1],
+    ]);
     expect(session.info).toMatchObject({ format: 'tflite', backend: 'cpu', threads: 2, stateful: false });
   });
 
   test('matches plain loops at several sizes, with the same bits on 1 and 3 threads', async () => {
     const [one, three] = await Promise.all([1, 3].map((threads) => load(CONV_NET, { worker, threads })));
     expect(one.outputs[0].shape).toEqual([1, 7, -1, -1]);
-    for (const [height, width] of [[1, 1], [37, 50], [9, 6], [37, 50]]) {
+    for (const [height, width] of [
+      [1, 1],
+      [37, 50],
+      [9, 6],
+      [37, 50],
+    ]) {
       const x0 = randomTensor([1, 3, height, width], width);
       const expected = plainConvNet(x0);
       const { x4 } = await one.run({ x0 });
@@ -54,15 +72,24 @@ describe.each([false, true])('with worker: %s', (worker) => {
     const { product } = await session.run(arithmeticInputs(), { into: { product: array } });
     expect(product.data).toBe(array);
     expect(Array.from(new Float32Array(array.buffer))).toEqual([0, 12, 12, 12, 12, 0]);
-    for (const [into, words] of [[{ product: new Float32Array(5) }, '5 elements'], [{ product: new Int32Array(4) }, 'Float32Array'], [{ sum: array }, "no output 'sum'"]]) {
+    for (const [into, words] of [
+      [{ product: new Float32Array(5) }, '5 elements'],
+      [{ product: new Int32Array(4) }, 'Float32Array'],
+      [{ sum: array }, "no output 'sum'"],
+    ]) {
       await expect(session.run(arithmeticInputs(), { into })).rejects.toEqual(coded(expect, 'INVALID_INPUT', words));
     }
   });
 
   test('returns inner tensors on request', async () => {
     const session = await load(ARITHMETIC, { worker, outputs: ['sum', 'a'] });
-    expect(Object.values(await session.run(arithmeticInputs())).map(values)).toEqual([[4, 4, 4, 4], [3, 3, 3, 3]]);
-    await expect(load(ARITHMETIC, { worker, outputs: ['total'] })).rejects.toEqual(coded(expect, 'INVALID_INPUT', "'total'"));
+    expect(Object.values(await session.run(arithmeticInputs())).map(values)).toEqual([
+      [4, 4, 4, 4],
+      [3, 3, 3, 3],
+    ]);
+    await expect(load(ARITHMETIC, { worker, outputs: ['total'] })).rejects.toEqual(
+      coded(expect, 'INVALID_INPUT', "'total'"),
+    );
   });
 
   test('an abort rejects with its reason, whether the run is queued or under way', async () => {
@@ -73,7 +100,9 @@ describe.each([false, true])('with worker: %s', (worker) => {
     queued.abort('not wanted');
     setTimeout(() => running.abort('too slow'), 100);
     expect((await results).map(({ reason }) => reason)).toEqual(['too slow', 'not wanted']);
-    expect((await session.run({ x0: { data: new Float32Array(64), shape: [1, 64, 1, 1] } })).x1000.at(0, 0, 0, 0)).toBe(0);
+    expect((await session.run({ x0: { data: new Float32Array(64), shape: [1, 64, 1, 1] } })).x1000.at(0, 0, 0, 0)).toBe(
+      0,
+    );
     await session.dispose();
   });
 
@@ -90,7 +119,14 @@ describe.each([false, true])('with worker: %s', (worker) => {
   test('a profile names the kernels and the operators that were fused into them', async () => {
     const session = await load(CONV_NET, { worker });
     const { steps, trace } = await session.profile({ x0: randomTensor([1, 3, 64, 64], 1) });
-    expect(steps.map(({ kernel }) => kernel)).toEqual(['copy', 'conv.patches', 'conv.winograd4', 'conv.depthwise', 'conv.pointwise', 'copy']);
+    expect(steps.map(({ kernel }) => kernel)).toEqual([
+      'copy',
+      'conv.patches',
+      'conv.winograd4',
+      'conv.depthwise',
+      'conv.pointwise',
+      'copy',
+    ]);
     expect(steps[2]).toMatchObject({ nodes: ['Conv_c1', 'Tanh_x2'], backend: 'cpu' });
     expect(steps[2].ms).toBeGreaterThan(0);
     expect(trace.traceEvents[3]).toMatchObject({ ph: 'X', name: 'conv.depthwise', dur: steps[3].ms * 1000 });
@@ -110,9 +146,16 @@ describe.each([false, true])('with worker: %s', (worker) => {
   });
 
   test('tensor names stay text', async () => {
-    const model = onnxModel({ inputs: { ['__proto__']: { shape: [1] } }, nodes: [['Neg', ['__proto__'], '<é "x">']], outputs: ['<é "x">', '__proto__'] });
+    const model = onnxModel({
+      inputs: { ['__proto__']: { shape: [1] } },
+      nodes: [['Neg', ['__proto__'], '<é "x">']],
+      outputs: ['<é "x">', '__proto__'],
+    });
     const outputs = await (await load(model, { worker })).run({ ['__proto__']: { data: [2], shape: [1] } });
-    expect(Object.entries(outputs).map(([name, { data }]) => [name, data[0]])).toEqual([['<é "x">', -2], ['__proto__', 2]]);
+    expect(Object.entries(outputs).map(([name, { data }]) => [name, data[0]])).toEqual([
+      ['<é "x">', -2],
+      ['__proto__', 2],
+    ]);
   });
 });
 
@@ -128,9 +171,20 @@ test('runSync needs an explicit worker: false, and comes after the calls before 
 });
 
 test('integer inputs take plain numbers, and int64 is exact', async () => {
-  const session = await load(onnxModel({ inputs: { n: { shape: [2], dtype: 'int64' } }, nodes: [['Add', ['n', 'n'], 'twice']], outputs: ['twice'] }));
-  expect(values((await session.run({ n: { data: [-3, 2n ** 60n + 1n], shape: [2] } })).twice)).toEqual([-6n, 2n ** 61n + 2n]);
-  await expect(session.run({ n: { data: [1, 1.5], shape: [2] } })).rejects.toEqual(coded(expect, 'INVALID_INPUT', 'element 1'));
+  const session = await load(
+    onnxModel({
+      inputs: { n: { shape: [2], dtype: 'int64' } },
+      nodes: [['Add', ['n', 'n'], 'twice']],
+      outputs: ['twice'],
+    }),
+  );
+  expect(values((await session.run({ n: { data: [-3, 2n ** 60n + 1n], shape: [2] } })).twice)).toEqual([
+    -6n,
+    2n ** 61n + 2n,
+  ]);
+  await expect(session.run({ n: { data: [1, 1.5], shape: [2] } })).rejects.toEqual(
+    coded(expect, 'INVALID_INPUT', 'element 1'),
+  );
   expect(session.info.notes.join()).toContain("reference code: 'Add_twice'");
 });
 
@@ -139,12 +193,15 @@ test('a .tflite model takes other sizes when its graph works out for them', asyn
   const { activation_1: inner } = await session.run({ input: randomTensor([2, 32, 48, 3], 1) });
   expect(inner.shape).toEqual([2, 16, 24, 24]);
   const whole = await load(FACE_MODEL);
-  await expect(whole.run({ input: randomTensor([1, 3, 128, 128], 1) })).rejects.toEqual(coded(expect, 'INVALID_INPUT', '[1, 128, 128, 3]'));
+  await expect(whole.run({ input: randomTensor([1, 3, 128, 128], 1) })).rejects.toEqual(
+    coded(expect, 'INVALID_INPUT', '[1, 128, 128, 3]'),
+  );
 });
 
 test('Tensor checks its shape and its indices', () => {
   const tensor = new Tensor(Int16Array.of(1, 2, 3, 4, 5, 6), [2, 3]);
   expect([tensor.dtype, tensor.at(1, 0), tensor.at(-2, -1)]).toEqual(['int16', 4, 3]);
-  for (const index of [[2, 0], [0], [0, 0.5]]) expect(() => tensor.at(...index)).toThrow(coded(expect, 'INVALID_INPUT', '[2, 3]'));
+  for (const index of [[2, 0], [0], [0, 0.5]])
+    expect(() => tensor.at(...index)).toThrow(coded(expect, 'INVALID_INPUT', '[2, 3]'));
   expect(() => new Tensor(new Float32Array(5), [2, 3])).toThrow(coded(expect, 'INVALID_INPUT', 'needs 6'));
 });

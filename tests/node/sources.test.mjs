@@ -44,7 +44,9 @@ test('the bytes are captured before load returns', async () => {
 });
 
 test('an HTTP error names the address and the status', async () => {
-  await expect(load(`${server.url}/models/absent`)).rejects.toEqual(coded(expect, 'LOAD_FAILED', '/models/absent: the server answered 404'));
+  await expect(load(`${server.url}/models/absent`)).rejects.toEqual(
+    coded(expect, 'LOAD_FAILED', '/models/absent: the server answered 404'),
+  );
 });
 
 test('reports the progress of a download', async () => {
@@ -56,5 +58,7 @@ test('reports the progress of a download', async () => {
 test('aborting a download that has stalled rejects with the reason', async () => {
   const stalled = new Response(new ReadableStream({ start: (stream) => stream.enqueue(ARITHMETIC.slice(0, 9)) }));
   const controller = new AbortController();
-  await expect(load(stalled, { signal: controller.signal, onProgress: () => controller.abort('enough') })).rejects.toBe('enough');
+  await expect(load(stalled, { signal: controller.signal, onProgress: () => controller.abort('enough') })).rejects.toBe(
+    'enough',
+  );
 });

@@ -21,7 +21,10 @@ export function largestDifference(actual, expected) {
 /** sum = a + b and product = sum × a, for [2, any]. */
 export const ARITHMETIC = onnxModel({
   inputs: { a: { shape: [2, -1] }, b: { shape: [2, -1] } },
-  nodes: [['Add', ['a', 'b'], 'sum'], ['Mul', ['sum', 'a'], 'product']],
+  nodes: [
+    ['Add', ['a', 'b'], 'sum'],
+    ['Mul', ['sum', 'a'], 'product'],
+  ],
   outputs: ['product'],
 });
 
@@ -42,7 +45,12 @@ export const CONV_NET = onnxModel({
   inputs: { x0: { shape: [1, 3, -1, -1] } },
   constants: Object.fromEntries(LAYERS.map(({ weight }, i) => [`w${i}`, weight])),
   nodes: LAYERS.flatMap(({ weight, stride, groups }, i) => [
-    ['Conv', [`x${i}`, `w${i}`], `c${i}`, { strides: [stride, stride], group: groups, pads: Array(4).fill(weight.shape[2] >> 1) }],
+    [
+      'Conv',
+      [`x${i}`, `w${i}`],
+      `c${i}`,
+      { strides: [stride, stride], group: groups, pads: Array(4).fill(weight.shape[2] >> 1) },
+    ],
     ['Tanh', [`c${i}`], `x${i + 1}`],
   ]),
   outputs: ['x4'],
@@ -77,4 +85,5 @@ export const SLOW_NET = onnxModel({
 });
 
 /** For `rejects.toMatchObject` and `toThrow`. */
-export const coded = (expect, code, words) => expect.objectContaining({ name: 'OcellusError', code, message: expect.stringContaining(words) });
+export const coded = (expect, code, words) =>
+  expect.objectContaining({ name: 'OcellusError', code, message: expect.stringContaining(words) });

@@ -18,8 +18,25 @@ function encode(fields) {
 const each = (number, values) => values.map((value) => [number, value]);
 
 function valueInfo([name, { shape, dtype = 'float32' }]) {
-  const dimensions = each(1, shape.map((size) => [size < 0 ? [2, 'n'] : [1, size]]));
-  return [[1, name], [2, [[1, [[1, ELEMENT_TYPES[dtype]], [2, dimensions]]]]]];
+  const dimensions = each(
+    1,
+    shape.map((size) => [size < 0 ? [2, 'n'] : [1, size]]),
+  );
+  return [
+    [1, name],
+    [
+      2,
+      [
+        [
+          1,
+          [
+            [1, ELEMENT_TYPES[dtype]],
+            [2, dimensions],
+          ],
+        ],
+      ],
+    ],
+  ];
 }
 
 function initializer([name, { data, shape, dtype = 'float32' }]) {
@@ -27,7 +44,10 @@ function initializer([name, { data, shape, dtype = 'float32' }]) {
 }
 
 function node([type, inputs, output, attributes = {}]) {
-  const encoded = Object.entries(attributes).map(([name, value]) => [[1, name], ...(Array.isArray(value) ? each(8, value) : [[3, value]])]);
+  const encoded = Object.entries(attributes).map(([name, value]) => [
+    [1, name],
+    ...(Array.isArray(value) ? each(8, value) : [[3, value]]),
+  ]);
   return [...each(1, inputs), [2, output], [3, `${type}_${output}`], [4, type], ...each(5, encoded)];
 }
 
@@ -37,7 +57,14 @@ export function onnxModel({ inputs, constants = {}, nodes, outputs }) {
     ...each(1, nodes.map(node)),
     ...each(5, Object.entries(constants).map(initializer)),
     ...each(11, Object.entries(inputs).map(valueInfo)),
-    ...each(12, outputs.map((name) => [[1, name]])),
+    ...each(
+      12,
+      outputs.map((name) => [[1, name]]),
+    ),
   ];
-  return encode([[1, 8], [7, graph], [8, [[2, 17]]]]).slice();
+  return encode([
+    [1, 8],
+    [7, graph],
+    [8, [[2, 17]]],
+  ]).slice();
 }

@@ -3,5 +3,9 @@ import type { WorkerHandle, WorkerListeners } from '../host.js';
 import { spawn } from './spawn.js';
 
 export function startEngineWorker(listeners: WorkerListeners): WorkerHandle {
-  return spawn('browser-worker.js', () => new Worker(new URL('./browser-worker.js', import.meta.url), { type: 'module' }), listeners);
+  return spawn(
+    'browser-worker.js',
+    () => new Worker(new URL('./browser-worker.js', import.meta.url), { type: 'module' }),
+    listeners,
+  );
 }

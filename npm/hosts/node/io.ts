@@ -7,7 +7,10 @@ export const isPageThread = (): boolean => false;
 export const canShareMemory = (): boolean => true;
 
 /** Anything that is not a URL is a file path. */
-export async function readLocation(location: string | URL, signal?: AbortSignal): Promise<Uint8Array<ArrayBuffer> | Response> {
+export async function readLocation(
+  location: string | URL,
+  signal?: AbortSignal,
+): Promise<Uint8Array<ArrayBuffer> | Response> {
   const text = String(location);
   if (/^(https?|data|blob):/i.test(text)) return fetch(text, { signal });
   const file = await readFile(/^file:/i.test(text) ? new URL(text) : text, { signal });

@@ -22,8 +22,11 @@ using namespace ops;
 using enum Function;
 
 Window randomWindow(Random& random, int64_t maxStride, int64_t maxDilation) {
-  const auto pair = [&](int64_t low, int64_t high) { return Dims{random.between(low, high), random.between(low, high)}; };
-  Window window{pair(1, maxStride), pair(1, maxDilation), random.pick({Padding::Explicit, Padding::Explicit, Padding::SameUpper, Padding::SameLower})};
+  const auto pair = [&](int64_t low, int64_t high) {
+    return Dims{random.between(low, high), random.between(low, high)};
+  };
+  Window window{pair(1, maxStride), pair(1, maxDilation),
+                random.pick({Padding::Explicit, Padding::Explicit, Padding::SameUpper, Padding::SameLower})};
   if (window.padding == Padding::Explicit) {
     window.before = pair(0, 3);
     window.after = pair(0, 3);
@@ -56,13 +59,15 @@ struct ConvCase {
 
 Kernels checkConv(const ConvCase& test, uint32_t seed) {
   Random random(seed);
-  const Tensor weight = random.tensor(test.weight, 1 / std::sqrt(static_cast<double>(elementCount(test.weight.slice(1, 4)))));
+  const Tensor weight =
+      random.tensor(test.weight, 1 / std::sqrt(static_cast<double>(elementCount(test.weight.slice(1, 4)))));
   const Tensor bias = random.tensor({test.weight[0]});
   return expectSameAsReference({random.tensor(test.input), weight}, [&](Builder& b, const Values& in) {
     const ValueId w = seed % 7 == 6 ? in[1] : b.constant(weight);
     const ValueId added = seed % 5 == 4 ? kNone : b.constant(bias);
-    const ValueId y = test.transposed ? convTranspose(b, in[0], w, added, test.window, test.groups, kNone, {seed % 2, 0})
-                                      : conv(b, in[0], w, added, test.window, test.groups);
+    const ValueId y = test.transposed
+                          ? convTranspose(b, in[0], w, added, test.window, test.groups, kNone, {seed % 2, 0})
+                          : conv(b, in[0], w, added, test.window, test.groups);
     return Values{finishRandomly(b, y, seed)};
   });
 }
@@ -78,7 +83,9 @@ TEST(Kernels, DenseAndGroupedConvolution) {
     const Dims kernel = pointwise ? Dims{1, 1} : Dims{random.between(1, 3), random.between(1, 4)};
     seen.merge(checkConv({{random.between(1, 2), random.between(5, 7), random.between(7, 9), groups * depth},
                           {groups * random.between(1, pointwise ? 21 : 9), kernel[0], kernel[1], depth},
-                          pointwise ? Window() : randomWindow(random, 3, 2), groups}, seed));
+                          pointwise ? Window() : randomWindow(random, 3, 2),
+                          groups},
+                         seed));
   }
   EXPECT_TRUE(seen.contains("conv.pointwise") && seen.contains("conv.patches") && seen.contains("pack"));
 }
@@ -86,7 +93,8 @@ TEST(Kernels, DenseAndGroupedConvolution) {
 TEST(Kernels, ProductsThatAreCutIntoManyTasks) {
   EXPECT_TRUE(checkConv({{1, 30, 31, 12}, {20, 1, 1, 12}, {}}, 2).contains("conv.pointwise"));
   EXPECT_TRUE(checkConv({{1, 2, 5, 300}, {130, 1, 1, 300}, {}}, 5).contains("conv.pointwise"));
-  EXPECT_TRUE(checkConv({{1, 40, 41, 3}, {16, 3, 3, 3}, {{2, 2}, {1, 1}, Padding::SameUpper}}, 3).contains("conv.patches"));
+  EXPECT_TRUE(
+      checkConv({{1, 40, 41, 3}, {16, 3, 3, 3}, {{2, 2}, {1, 1}, Padding::SameUpper}}, 3).contains("conv.patches"));
 }
 
 TEST(Kernels, DepthwiseConvolution) {
@@ -98,7 +106,8 @@ TEST(Kernels, DepthwiseConvolution) {
     const Window window = randomWindow(random, 2, seed % 5 == 0 ? 2 : 1);
     const int64_t span = (size - 1) * window.dilations[1] + 1;
     const Shape input{random.between(1, 2), random.between(5, 6), span + random.between(0, 17), channels};
-    EXPECT_TRUE(checkConv({input, {channels, random.between(1, 3), size, 1}, window, channels}, seed).contains("conv.depthwise"));
+    EXPECT_TRUE(checkConv({input, {channels, random.between(1, 3), size, 1}, window, channels}, seed)
+                    .contains("conv.depthwise"));
   }
 }
 
@@ -109,7 +118,8 @@ TEST(Kernels, WinogradConvolution) {
     Random random(seed);
     const bool small = seed % 3 == 0;
     const int64_t channels = random.between(13, 18) * (small ? 2 : 1);
-    const Shape input{small ? 1 : random.between(1, 2), small ? 6 : random.between(11, 14), small ? 6 : random.between(11, 21), channels};
+    const Shape input{small ? 1 : random.between(1, 2), small ? 6 : random.between(11, 14),
+                      small ? 6 : random.between(11, 21), channels};
     const Window window{.before = {1, 1}, .after = {1, small ? 1 : random.between(0, 2)}};
     seen.merge(checkConv({input, {random.between(9, 12) * (seed % 2 + 1), 3, 3, channels}, window}, seed));
   }
@@ -124,7 +134,9 @@ TEST(Kernels, TransposedConvolution) {
     const int64_t depth = random.between(1, 4);
     const ConvCase test{{random.between(1, 2), 7, random.between(7, 8), groups * depth},
                         {groups * random.between(1, 5), random.between(1, 4), random.between(1, 3), depth},
-                        randomWindow(random, 3, 2), groups, true};
+                        randomWindow(random, 3, 2),
+                        groups,
+                        true};
     EXPECT_TRUE(checkConv(test, seed).contains("conv.transposed"));
   }
 }
@@ -143,7 +155,8 @@ TEST(Kernels, MatrixProducts) {
     right.append(transposed ? Dims{columns, depth} : Dims{depth, columns});
     const Tensors inputs{random.tensor(left), random.tensor(right), random.tensor({columns})};
     seen.merge(expectSameAsReference(inputs, [&](Builder& b, const Values& in) {
-      const ValueId product = matMul(b, in[0], seed % 2 == 0 ? in[1] : b.constant(inputs[1]), seed % 5 == 0 ? kNone : in[2], transposed);
+      const ValueId product =
+          matMul(b, in[0], seed % 2 == 0 ? in[1] : b.constant(inputs[1]), seed % 5 == 0 ? kNone : in[2], transposed);
       return Values{finishRandomly(b, product, seed / 2)};
     }));
   }
@@ -155,10 +168,12 @@ TEST(Kernels, Pooling) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const PoolOptions options{random.pick({PoolKind::Max, PoolKind::Average, PoolKind::AverageWithPadding}),
-                              {random.between(1, 3), random.between(1, 3)}, randomWindow(random, 3, 2),
+                              {random.between(1, 3), random.between(1, 3)},
+                              randomWindow(random, 3, 2),
                               random.pick({Rounding::Floor, Rounding::Ceil, Rounding::CeilInside})};
     const Tensor x = random.tensor({random.between(1, 2), 5, random.between(5, 9), random.pick({1, 3, 6, 16, 19})});
-    EXPECT_EQ(expectSameAsReference({x}, [&](Builder& b, const Values& in) { return Values{pool(b, in[0], options)}; }), Kernels{"pool"});
+    EXPECT_EQ(expectSameAsReference({x}, [&](Builder& b, const Values& in) { return Values{pool(b, in[0], options)}; }),
+              Kernels{"pool"});
   }
 }
 
@@ -166,10 +181,14 @@ TEST(Kernels, Resizing) {
   for (uint32_t seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const ResizeOptions options{static_cast<Sampling>(random.between(0, 5)), static_cast<Coordinates>(random.between(0, 4))};
-    const Tensor x = random.tensor({random.between(1, 2), random.between(1, 5), random.between(1, 6), random.between(1, 6)});
+    const ResizeOptions options{static_cast<Sampling>(random.between(0, 5)),
+                                static_cast<Coordinates>(random.between(0, 4))};
+    const Tensor x =
+        random.tensor({random.between(1, 2), random.between(1, 5), random.between(1, 6), random.between(1, 6)});
     const Dims size{random.between(1, 7), random.between(1, 9)};
-    const auto recipe = [&](Builder& b, const Values& in) { return Values{resize(b, in[0], {1, 2}, b.list(size), options)}; };
+    const auto recipe = [&](Builder& b, const Values& in) {
+      return Values{resize(b, in[0], {1, 2}, b.list(size), options)};
+    };
     EXPECT_EQ(expectSameAsReference({x}, recipe), Kernels{"resize"});
   }
 }
@@ -182,7 +201,9 @@ TEST(Kernels, ReductionsAndSoftmax) {
     const int64_t first = random.between(0, 2);
     const Dims axes = Dims::range(first, random.between(first + 1, 3));
     const Reduction kind = random.pick({Reduction::Sum, Reduction::Mean, Reduction::Max, Reduction::Min});
-    const auto recipe = [&](Builder& b, const Values& in) { return Values{reduce(b, in[0], kind, axes, true), softmax(b, in[0], first)}; };
+    const auto recipe = [&](Builder& b, const Values& in) {
+      return Values{reduce(b, in[0], kind, axes, true), softmax(b, in[0], first)};
+    };
     EXPECT_EQ(expectSameAsReference({x}, recipe, 1e-4), (Kernels{"reduce", "softmax"}));
   }
 }
@@ -190,40 +211,48 @@ TEST(Kernels, ReductionsAndSoftmax) {
 TEST(Kernels, ALongMeanDoesNotDrift) {
   const Tensor x = Tensor::allocate(DType::Float32, {1, 400'000, 2});
   std::fill_n(x.floats(), x.count(), 0.1F);
-  const auto session = sessionOf(graphOf({x}, [](Builder& b, const Values& in) { return Values{reduce(b, in[0], Reduction::Mean, {1}, false)}; }));
+  const auto session = sessionOf(
+      graphOf({x}, [](Builder& b, const Values& in) { return Values{reduce(b, in[0], Reduction::Mean, {1}, false)}; }));
   EXPECT_TRUE(isClose(runOn(*session, {x})[0], tensorOf({1, 2}, {0.1, 0.1}), 5e-6));
 }
 
 TEST(Kernels, SoftmaxOfMaskedAndHugeScores) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const Tensor x = tensorOf({2, 3}, {1e30, -kInfinity, 1e30, -200, 0, -kInfinity});
-  const auto session = sessionOf(graphOf({x}, [](Builder& b, const Values& in) { return Values{softmax(b, in[0], 1)}; }));
+  const auto session =
+      sessionOf(graphOf({x}, [](Builder& b, const Values& in) { return Values{softmax(b, in[0], 1)}; }));
   EXPECT_TRUE(isClose(runOn(*session, {x})[0], tensorOf({2, 3}, {0.5, 0, 0.5, 0, 1, 0}), 1e-7));
 }
 
 TEST(Kernels, EveryFunctionOverItsWholeRange) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   std::vector<double> values{0, 88.6, -88.6, 1e20, -1e20, kInfinity, -kInfinity, std::nan("")};
-  for (int step = -140; step < 100; ++step) values.insert(values.end(), {std::exp(step / 20.0), -std::exp(step / 20.0)});
+  for (int step = -140; step < 100; ++step)
+    values.insert(values.end(), {std::exp(step / 20.0), -std::exp(step / 20.0)});
   const Tensor x = tensorOf({std::ssize(values)}, values);
   const Tensor other = Random(1).tensor(x.shape(), 3);
   for (int number = 1; number <= static_cast<int>(Select); ++number) {
     const FunctionInfo& info = infoOf(static_cast<Function>(number));
     if (info.isPredicate) continue;
     SCOPED_TRACE(info.name);
-    expectSameAsReference({x, other}, [&](Builder& b, const Values& in) {
-      Values arguments{in[0], in[1], b.scalar(2)};
-      arguments.resize(info.arity);
-      return Values{apply(b, info.function, arguments)};
-    }, 1e-6);
+    expectSameAsReference(
+        {x, other},
+        [&](Builder& b, const Values& in) {
+          Values arguments{in[0], in[1], b.scalar(2)};
+          arguments.resize(info.arity);
+          return Values{apply(b, info.function, arguments)};
+        },
+        1e-6);
   }
 }
 
 TEST(Kernels, SmallResultsKeepTheirRelativeAccuracy) {
   for (const auto& [function, argument] : {std::pair{Tanh, 1e-4}, {Erf, -1e-5}, {Exp, -80.0}, {Sigmoid, -30.0}}) {
     const Tensor x = tensorOf({1}, {argument});
-    const auto session = sessionOf(graphOf({x}, [f = function](Builder& b, const Values& in) { return Values{apply(b, f, in)}; }));
-    EXPECT_NEAR(runOn(*session, {x})[0].real(0) / infoOf(function).onReals(x.real(0), 0, 0), 1, 1e-6) << infoOf(function).name;
+    const auto session =
+        sessionOf(graphOf({x}, [f = function](Builder& b, const Values& in) { return Values{apply(b, f, in)}; }));
+    EXPECT_NEAR(runOn(*session, {x})[0].real(0) / infoOf(function).onReals(x.real(0), 0, 0), 1, 1e-6)
+        << infoOf(function).name;
   }
 }
 
@@ -231,7 +260,9 @@ TEST(Kernels, Broadcasting) {
   for (uint32_t seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const Shape full = seed < 4 ? Shape{2, 1, 3, 1100} : Shape{random.between(1, 3), random.between(1, 4), random.pick({1, 5, 70}), random.between(1, 9)};
+    const Shape full =
+        seed < 4 ? Shape{2, 1, 3, 1100}
+                 : Shape{random.between(1, 3), random.between(1, 4), random.pick({1, 5, 70}), random.between(1, 9)};
     Tensors inputs;
     for (int i = 0; i < 3; ++i) {
       Shape shape = full.slice(random.pick({0, 0, 1, 3, 4}), 4);
@@ -259,12 +290,16 @@ TEST(Kernels, TransposesOfEveryElementSize) {
     Random random(seed);
     Dims order{0, 1, 2, 3};
     for (int64_t i = 3; i > 0; --i) std::swap(order[i], order[random.between(0, i)]);
-    const Shape shape{random.between(1, 2), random.pick({1, 3, 18}), random.between(1, 6), random.pick({1, 2, 3, 5, 21})};
-    const Tensor x = tensorOf(shape, valuesOf(counting(shape)), random.pick({DType::Float32, DType::Float32, DType::Uint8, DType::Int16, DType::Int64}));
-    const auto session = sessionOf(graphOf({x}, [&](Builder& b, const Values& in) { return Values{transpose(b, in[0], order)}; }));
+    const Shape shape{random.between(1, 2), random.pick({1, 3, 18}), random.between(1, 6),
+                      random.pick({1, 2, 3, 5, 21})};
+    const Tensor x = tensorOf(shape, valuesOf(counting(shape)),
+                              random.pick({DType::Float32, DType::Float32, DType::Uint8, DType::Int16, DType::Int64}));
+    const auto session =
+        sessionOf(graphOf({x}, [&](Builder& b, const Values& in) { return Values{transpose(b, in[0], order)}; }));
     const Tensor expected = Tensor::allocate(x.dtype(), shape.permuted(order));
     const Dims strides = denseStrides(shape).permuted(order);
-    forEachIndex(expected.shape(), [&](const Index& at, size_t ordinal) { expected.store(ordinal, x.load(at.offset(strides))); });
+    forEachIndex(expected.shape(),
+                 [&](const Index& at, size_t ordinal) { expected.store(ordinal, x.load(at.offset(strides))); });
     EXPECT_TRUE(hasSameBits(runOn(*session, {x})[0], expected));
   }
 }

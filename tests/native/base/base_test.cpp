@@ -9,7 +9,8 @@ namespace ocellus::test {
 namespace {
 
 TEST(Arithmetic, OverflowIsAnErrorNotAWrap) {
-  EXPECT_TRUE(failsWith(ErrorCode::LimitExceeded, "overflows", [] { checkedMultiply(int64_t{1} << 32, int64_t{1} << 31); }));
+  EXPECT_TRUE(
+      failsWith(ErrorCode::LimitExceeded, "overflows", [] { checkedMultiply(int64_t{1} << 32, int64_t{1} << 31); }));
   EXPECT_TRUE(failsWith(ErrorCode::LimitExceeded, "overflows", [] { checkedAdd(INT64_MAX, 1); }));
   EXPECT_TRUE(failsWith(ErrorCode::LimitExceeded, "2 GiB", [] { toSize(int64_t{1} << 32); }));
   EXPECT_EQ(saturateToInteger(1e30), INT64_MAX);
@@ -25,7 +26,8 @@ TEST(Arithmetic, EveryHalfFloatHasTheValueOfItsFields) {
     if (exponent == 31) {
       ASSERT_TRUE(mantissa == 0 ? std::isinf(actual) : std::isnan(actual));
     } else {
-      ASSERT_EQ(std::abs(actual), exponent == 0 ? std::ldexp(mantissa, -24) : std::ldexp(1024 + mantissa, exponent - 25));
+      ASSERT_EQ(std::abs(actual),
+                exponent == 0 ? std::ldexp(mantissa, -24) : std::ldexp(1024 + mantissa, exponent - 25));
     }
   }
 }
@@ -36,7 +38,8 @@ TEST(ThreadPool, RunsEachTaskOnceWhateverHelpersThereAre) {
     // The pool has two helpers, so some of these threads never come.
     const auto threads = static_cast<size_t>(random.between(1, 6));
     std::vector<std::atomic<int>> calls(random.between(0, 40));
-    sharedPool().run(threads, calls.size(), [&](size_t task, size_t thread) { calls[task] += thread < threads ? 1 : 100; });
+    sharedPool().run(threads, calls.size(),
+                     [&](size_t task, size_t thread) { calls[task] += thread < threads ? 1 : 100; });
     ASSERT_TRUE(std::ranges::all_of(calls, [](const auto& count) { return count == 1; })) << job;
   }
 }

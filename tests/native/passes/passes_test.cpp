@@ -26,32 +26,37 @@ ValueId pointwise(Builder& b, ValueId x, int64_t outputs) {
   return conv(b, x, b.constant(Random(x).tensor({outputs, 1, 1, b.shape(x)[3]})), kNone, {}, 1);
 }
 
-ValueId pointwiseChannelsFirst(Builder& b, ValueId x) { return toChannelsFirst(b, pointwise(b, toChannelsLast(b, x), 8)); }
+ValueId pointwiseChannelsFirst(Builder& b, ValueId x) {
+  return toChannelsFirst(b, pointwise(b, toChannelsLast(b, x), 8));
+}
 
 TEST(Passes, AChannelsFirstResidualBlockIsTransposedOnlyAtItsEnds) {
   const Steps steps = stepsOf({Random(1).tensor({1, 8, 3, 5})}, [](Builder& b, const Values& in) {
     const auto numbers = [&] { return b.constant(tensorOf({8}, {1, 2, 3, 4, 0.5, 6, 7, 8})); };
-    const ValueId first = relu(b, batchNorm(b, pointwiseChannelsFirst(b, in[0]), 1, numbers(), numbers(), numbers(), numbers(), 1e-3));
+    const ValueId first =
+        relu(b, batchNorm(b, pointwiseChannelsFirst(b, in[0]), 1, numbers(), numbers(), numbers(), numbers(), 1e-3));
     return Values{relu(b, apply(b, Function::Add, {in[0], pointwiseChannelsFirst(b, first)}))};
   });
   EXPECT_EQ(steps, (Steps{"copy", "conv.pointwise", "conv.pointwise", "copy"}));
 }
 
 TEST(Passes, ABatchNormMovesIntoTheWeights) {
-  const Graph graph = simplifyModel(graphOf({Tensor(DType::Float32, {1, kUnknown, kUnknown, 2})}, [](Builder& b, const Values& in) {
-    const ValueId y = conv(b, in[0], b.constant(tensorOf({2, 1, 1, 2}, {1, 2, 3, 4})), kNone, {}, 1);
-    return Values{scaleChannels(b, y, 3, b.constant(tensorOf({2}, {10, -1})), b.constant(tensorOf({2}, {5, 6})))};
-  }));
+  const Graph graph =
+      simplifyModel(graphOf({Tensor(DType::Float32, {1, kUnknown, kUnknown, 2})}, [](Builder& b, const Values& in) {
+        const ValueId y = conv(b, in[0], b.constant(tensorOf({2, 1, 1, 2}, {1, 2, 3, 4})), kNone, {}, 1);
+        return Values{scaleChannels(b, y, 3, b.constant(tensorOf({2}, {10, -1})), b.constant(tensorOf({2}, {5, 6})))};
+      }));
   ASSERT_EQ(graph.nodes.size(), 1U);
   EXPECT_EQ(valuesOf(graph.tensor(graph.nodes[0].inputs[1])), (std::vector<double>{10, 20, -3, -4}));
   EXPECT_EQ(valuesOf(graph.tensor(graph.nodes[0].inputs[2])), (std::vector<double>{5, 6}));
 }
 
 TEST(Passes, AWeightThatIsSharedIsNotScaledForItsOtherReader) {
-  expectSameAsReference({Random(1).tensor({1, 2, 2, 3}), Random(2).tensor({1, 2, 2, 3})}, [](Builder& b, const Values& in) {
-    const ValueId weight = b.constant(Random(3).tensor({4, 1, 1, 3}));
-    return Values{affine(b, conv(b, in[0], weight, kNone, {}, 1), 3, 1), conv(b, in[1], weight, kNone, {}, 1)};
-  });
+  expectSameAsReference(
+      {Random(1).tensor({1, 2, 2, 3}), Random(2).tensor({1, 2, 2, 3})}, [](Builder& b, const Values& in) {
+        const ValueId weight = b.constant(Random(3).tensor({4, 1, 1, 3}));
+        return Values{affine(b, conv(b, in[0], weight, kNone, {}, 1), 3, 1), conv(b, in[1], weight, kNone, {}, 1)};
+      });
 }
 
 TEST(Passes, ZeroPaddingMovesIntoTheConvolution) {
@@ -80,9 +85,9 @@ TEST(Passes, SplitAndConcatenatedChannelsAreNeverCopied) {
 }
 
 TEST(Passes, ShapeArithmeticFoldsWhenShapesAreBound) {
-  const auto session = sessionOf(graphOf({Tensor(DType::Float32, {kUnknown, kUnknown, 2})}, [](Builder& b, const Values& in) {
-    return Values{relu(b, flatten(b, in[0], 1))};
-  }));
+  const auto session =
+      sessionOf(graphOf({Tensor(DType::Float32, {kUnknown, kUnknown, 2})},
+                        [](Builder& b, const Values& in) { return Values{relu(b, flatten(b, in[0], 1))}; }));
   EXPECT_EQ(runOn(*session, {counting({3, 4, 2})})[0].shape(), (Shape{3, 8}));
   EXPECT_EQ(kernelsOf(*session), Steps{"elementwise"});
 }
@@ -110,7 +115,9 @@ size_t nodesAfterPasses(GraphRecipe recipe) {
 
 TEST(Effects, OnlyDeterministicNodesAreFolded) {
   for (const bool train : {false, true}) {
-    const auto recipe = [&](Builder& b, const Values&) { return Values{b.emit(kNoise, {b.scalar(0)}, {attribute(train)})}; };
+    const auto recipe = [&](Builder& b, const Values&) {
+      return Values{b.emit(kNoise, {b.scalar(0)}, {attribute(train)})};
+    };
     EXPECT_EQ(nodesAfterPasses(recipe), train ? 1U : 0U);
   }
 }
@@ -130,7 +137,8 @@ TEST(Effects, DeadCodeRemovalKeepsAWriterAndDropsAReader) {
               b.emit(kIncrement, {variable});
               readVariable(b, variable);
               return in;
-            }), 1U);
+            }),
+            1U);
 }
 
 TEST(Effects, ReadsKeepTheirOrderAroundAWriteThroughAView) {

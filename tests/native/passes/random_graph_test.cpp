@@ -49,8 +49,8 @@ class GraphGrower {
     const int64_t size = random_.pick({1, 3});
     const bool depthwise = random_.coin();
     const Shape weight{depthwise ? channels : random_.between(1, 8), size, size, depthwise ? 1 : channels};
-    return conv(b_, x, b_.constant(random_.tensor(weight, 0.4)), kNone, {.before = {size / 2, size / 2}, .after = {size / 2, size / 2}},
-                depthwise ? channels : 1);
+    return conv(b_, x, b_.constant(random_.tensor(weight, 0.4)), kNone,
+                {.before = {size / 2, size / 2}, .after = {size / 2, size / 2}}, depthwise ? channels : 1);
   }
 
   ValueId shuffle(ValueId x, int64_t axis) {
@@ -105,8 +105,10 @@ TEST(RandomGraphs, GiveTheResultsOfTheReference) {
   for (uint32_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const Tensor x = random.tensor({random.between(1, 2), random.between(1, 4), random.between(1, 4), random.pick({1, 4, 6})});
-    expectSameAsReference({x}, [&](Builder& b, const Values& in) { return GraphGrower(b, in[0], seed).grow(10); }, 1e-4);
+    const Tensor x =
+        random.tensor({random.between(1, 2), random.between(1, 4), random.between(1, 4), random.pick({1, 4, 6})});
+    expectSameAsReference(
+        {x}, [&](Builder& b, const Values& in) { return GraphGrower(b, in[0], seed).grow(10); }, 1e-4);
   }
 }
 

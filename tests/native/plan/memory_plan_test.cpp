@@ -58,7 +58,8 @@ TEST(MemoryPlan, AViewSharesItsSourceAndKeepsItAlive) {
 
 TEST(MemoryPlan, WithoutTheAnnotationTheSameOperatorIsACopy) {
   const Operator unannotated{.signature = "reshape(Tensor x, Tensor shape, *, ZeroSize zero) -> Tensor",
-                             .infer = kReshape.infer, .regions = kReshape.regions};
+                             .infer = kReshape.infer,
+                             .regions = kReshape.regions};
   Graph graph = graphWithView(kViews[0]);
   graph.nodes[1].op = &unannotated;
   const MemoryPlan plan = planOf(graph);
@@ -87,7 +88,8 @@ TEST(MemoryPlan, ProducersWriteStraightIntoAConcatenation) {
 }
 
 TEST(MemoryPlan, AnOutputIsAlwaysDense) {
-  const Graph graph = graphOf({counting({5, 4})}, [](Builder& b, const Values& in) { return Values{sliceAxis(b, in[0], 1, 1, 3)}; });
+  const Graph graph =
+      graphOf({counting({5, 4})}, [](Builder& b, const Values& in) { return Values{sliceAxis(b, in[0], 1, 1, 3)}; });
   EXPECT_EQ(planOf(graph).placements[graph.outputs[0]].pitch, 2);
 }
 
@@ -97,7 +99,8 @@ TEST(MemoryPlan, BuffersThatAreLiveTogetherNeverOverlap) {
     const MemoryPlan plan = planOf(graphOf({counting({400})}, [&](Builder& b, const Values& in) {
       Values values = in;
       const auto any = [&] { return values[random.between(0, std::ssize(values) - 1)]; };
-      for (int i = 0; i < 25; ++i) values.push_back(negate(b, sliceAxis(b, concat(b, {any(), any()}, 0), 0, 0, random.between(1, 400))));
+      for (int i = 0; i < 25; ++i)
+        values.push_back(negate(b, sliceAxis(b, concat(b, {any(), any()}, 0), 0, 0, random.between(1, 400))));
       return Values{values.back()};
     }));
     for (const Allocation& a : plan.allocations) {

@@ -16,7 +16,8 @@ using telemetry::Status;
 /// Three steps: the mean over axis 1 of |x|, doubled.
 Graph threeSteps(const Shape& shape) {
   return graphOf({Tensor(DType::Float32, shape)}, [](Builder& b, const Values& in) {
-    return Values{applyScalar(b, Function::Multiply, reduce(b, apply(b, Function::Abs, in), Reduction::Mean, {1}, false), 2)};
+    return Values{
+        applyScalar(b, Function::Multiply, reduce(b, apply(b, Function::Abs, in), Reduction::Mean, {1}, false), 2)};
   });
 }
 
@@ -31,7 +32,8 @@ TEST(Session, ManyShapesInARowEachGiveTheirOwnResult) {
 
 TEST(Session, AWrongShapeIsNamedAndTheNextRunWorks) {
   const auto session = sessionOf(threeSteps({1, kUnknown}));
-  EXPECT_TRUE(failsWith(ErrorCode::InvalidInput, "[2, 3], but the model takes [1, -1]", [&] { runOn(*session, {counting({2, 3})}); }));
+  EXPECT_TRUE(failsWith(ErrorCode::InvalidInput, "[2, 3], but the model takes [1, -1]",
+                        [&] { runOn(*session, {counting({2, 3})}); }));
   EXPECT_TRUE(failsWith(ErrorCode::InvalidInput, "no input shapes", [&] { session->advance(); }));
   EXPECT_EQ(runOn(*session, {counting({1, 3})})[0].real(0), 2);
 }
@@ -45,7 +47,8 @@ TEST(Session, SizesThatDoNotWorkOutAreTheCallersFault) {
 
 TEST(Session, AHugeShapeIsRefusedBeforeMemoryIsTaken) {
   const auto session = sessionOf(threeSteps({kUnknown, kUnknown}));
-  EXPECT_TRUE(failsWith(ErrorCode::LimitExceeded, "2 GiB", [&] { session->bind(std::vector<Shape>{{1 << 20, 1 << 20}}); }));
+  EXPECT_TRUE(
+      failsWith(ErrorCode::LimitExceeded, "2 GiB", [&] { session->bind(std::vector<Shape>{{1 << 20, 1 << 20}}); }));
 }
 
 TEST(Session, EmptyTensorsRun) {
@@ -94,7 +97,9 @@ TEST(Telemetry, ReportsACancelledRun) {
 TEST(Telemetry, NamesTheStepThatFailedAndTheNextRunStartsAfresh) {
   telemetry::Recorder recorder;
   const auto index = [](double value) { return tensorOf({1}, {value}, DType::Int64); };
-  const auto recipe = [](Builder& b, const Values& in) { return Values{gather(b, b.constant(counting({3})), in[0], 0)}; };
+  const auto recipe = [](Builder& b, const Values& in) {
+    return Values{gather(b, b.constant(counting({3})), in[0], 0)};
+  };
   const auto session = sessionOf(graphOf({index(0)}, recipe), {}, &recorder);
   EXPECT_TRUE(failsWith(ErrorCode::InvalidInput, "index 3", [&] { runOn(*session, {index(3)}); }));
   const std::vector<Event> events = recorder.take();
