@@ -1,6 +1,7 @@
 #include "image/resizer.h"
 
 #include <cstring>
+#include <utility>
 
 #include "base/arithmetic.h"
 
@@ -13,26 +14,42 @@ Buffer zeros(int64_t bytes) {
   return buffer;
 }
 
+/// Pillow clips bicubic overshoot between its passes, so their order shows in the result. Version
+/// 13 starts with the vertical one where the height shrinks by over twice as much as the width.
+bool mustBlendFirst(const Placement& placement, Sampling sampling) {
+  const int64_t droppedColumns = placement.x.source - placement.x.resized;
+  const int64_t droppedRows = placement.y.source - placement.y.resized;
+  return sampling.antialias && sampling.filter == Filter::Bicubic && droppedRows > 0 &&
+         droppedRows > 2 * droppedColumns;
+}
+
 }  // namespace
 
 Resizer::Resizer(const Picture& picture, const Placement& placement, Sampling sampling)
     : placement_(placement),
       antialias_(sampling.antialias),
+      blendsFirst_(mustBlendFirst(placement, sampling)),
       columns_(placement.x, sampling),
       rows_(placement.y, sampling),
       reader_(picture, columns_) {
   prepareRowFilter();
+  const size_t sampledBytes = filter_.count * kRgbaBytes;
+  sampled_.reserve(sampledBytes);
+  blendLength_ = blendsFirst_ ? roundUp(reader_.rowBytes(), kFilterGroup * kRgbaBytes) : sampledBytes;
+  ringStride_ = blendLength_ * (blendsFirst_ ? sizeof(uint8_t) : sizeof(int16_t));
   const int64_t taps = roundUp(rows_.widest(), 2);
-  ring_.reserve(taps * filter_.count * kRgbaBytes * sizeof(int16_t));
+  ring_.reserve(taps * ringStride_);
   ringRows_.reserve(taps * sizeof(int32_t));
-  blendRows_.reserve(taps * sizeof(int16_t*));
-  blendWeights_.reserve(taps * sizeof(int16_t));
-  sampled_.reserve(filter_.count * kRgbaBytes);
+  blendRows_.reserve(taps * sizeof(void*));
+  blendWeights_.reserve(taps * 2 * sizeof(int16_t));
+  if (blendsFirst_) {
+    blended_.reserve(blendLength_);
+    filtered_.reserve(sampledBytes * sizeof(int16_t));
+  }
 }
 
 // Every pixel gets the same number of taps, the spare ones with no weight.
 void Resizer::prepareRowFilter() {
-  constexpr int kFineBits = Taps::kBits - Taps::kShortBits;
   const int32_t count = roundUp(columns_.size(), kFilterGroup);
   const int32_t pairs = ceilDivide(columns_.widest(), 2);
   const int32_t weightsPerPixel = pairs * (antialias_ ? 4 : 2);
@@ -48,42 +65,46 @@ void Resizer::prepareRowFilter() {
     const int32_t spare = std::max(position + columns_.widest() - reader_.length(), 0);
     filterOffsets_.as<uint32_t>()[x] = (position - spare) * filter_.packing.bytes;
     int16_t* weights = filterWeights_.as<int16_t>() + x * weightsPerPixel;
-    if (!antialias_) {
-      columns_.shortWeights(x, weights + spare);
-      continue;
-    }
-    for (int32_t tap = spare; tap < spare + window.count; ++tap) {
-      const int32_t weight = columns_.weights(x)[tap - spare];
-      int16_t* slot = weights + tap / 2 * 4 + tap % 2;
-      slot[0] = static_cast<int16_t>(weight >> kFineBits);
-      slot[2] = static_cast<int16_t>(weight & ((1 << kFineBits) - 1));
-    }
+    antialias_ ? columns_.splitWeights(x, spare, weights) : columns_.shortWeights(x, weights + spare);
   }
 }
 
-const int16_t* Resizer::filteredRow(const uint8_t* pixels, int32_t y) {
+const void* Resizer::rowForBlending(const uint8_t* pixels, int32_t y) {
   const int32_t slot = y % rows_.widest();
-  int16_t* filtered = ring_.as<int16_t>() + slot * filter_.count * kRgbaBytes;
-  if (int32_t& held = ringRows_.as<int32_t>()[slot]; held != y) {
-    (antialias_ ? filterRowToLevels : filterRow)(filter_, reader_.read(pixels, y), filtered);
-    held = y;
-  }
-  return filtered;
+  void* kept = ring_.data() + slot * ringStride_;
+  if (std::exchange(ringRows_.as<int32_t>()[slot], y) == y) return kept;
+  const uint8_t* row = reader_.read(pixels, y);
+  if (blendsFirst_) return std::memcpy(kept, row, reader_.rowBytes());
+  (antialias_ ? filterRowToLevels : filterRow)(filter_, row, static_cast<int16_t*>(kept));
+  return kept;
 }
 
 void Resizer::sampleRow(const uint8_t* pixels, int32_t row) {
   const auto [first, count] = rows_.window(row);
   if (columns_.widest() == 1 && count == 1) return pickPixels(filter_, reader_.read(pixels, first), sampled_.data());
 
-  const int16_t** rows = blendRows_.as<const int16_t*>();
+  const void** rows = blendRows_.as<const void*>();
+  for (int32_t tap = 0; tap < count; ++tap) rows[tap] = rowForBlending(pixels, first + tap);
+  if (count % 2) rows[count] = rows[0];  // The spare tap has no weight.
   int16_t* weights = blendWeights_.as<int16_t>();
-  rows_.shortWeights(row, weights);
-  for (int32_t tap = 0; tap < count; ++tap) rows[tap] = filteredRow(pixels, first + tap);
-  if (count % 2) {
-    rows[count] = rows[0];
-    weights[count] = 0;
+  std::memset(weights, 0, blendWeights_.size());
+  const RowBlend blend{blendLength_, ceilDivide<size_t>(count, 2), rows, weights};
+  if (blendsFirst_) {
+    rows_.splitWeights(row, 0, weights);
+    blendThenFilter(blend);
+  } else {
+    rows_.shortWeights(row, weights);
+    blendRows(blend, filter_.packing.hasAlpha(), sampled_.data());
   }
-  blendRows({filter_.count, ceilDivide<size_t>(count, 2), rows, weights, filter_.packing.hasAlpha()}, sampled_.data());
+}
+
+void Resizer::blendThenFilter(const RowBlend& blend) {
+  blendBytes(blend, blended_.data());
+  filterRowToLevels(filter_, blended_.data(), filtered_.as<int16_t>());
+  // A blend of one row narrows it to bytes.
+  const void* rows[] = {filtered_.data(), filtered_.data()};
+  constexpr int16_t kWhole[] = {1 << Taps::kShortBits, 0};
+  blendRows({sampled_.size(), 1, rows, kWhole}, filter_.packing.hasAlpha(), sampled_.data());
 }
 
 void Resizer::run(const uint8_t* pixels, const TensorWriter& writer, void* tensor) {

@@ -26,12 +26,14 @@ class Resizer {
 
  private:
   void prepareRowFilter();
-  const int16_t* filteredRow(const uint8_t* pixels, int32_t y);
+  const void* rowForBlending(const uint8_t* pixels, int32_t y);
   /// Leaves the row in `sampled_`.
   void sampleRow(const uint8_t* pixels, int32_t row);
+  void blendThenFilter(const RowBlend& blend);
 
   Placement placement_;
   bool antialias_;
+  bool blendsFirst_;
   Taps columns_;
   Taps rows_;
   RowReader reader_;
@@ -39,11 +41,18 @@ class Resizer {
   RowFilter filter_{};
   Buffer filterOffsets_;
   Buffer filterWeights_;
-  /// A ring of filtered rows, and the source row that each holds.
+
+  /// The last few rows for blending, and the source row that each stands for.
   Buffer ring_;
   Buffer ringRows_;
+  size_t blendLength_;
+  size_t ringStride_;
   Buffer blendRows_;
   Buffer blendWeights_;
+
+  /// Only where rows are blended first.
+  Buffer blended_;
+  Buffer filtered_;
   Buffer sampled_;
 };
 

@@ -19,6 +19,11 @@ OCELLUS_INLINE v128_t addDot(v128_t sum, v128_t pairs, v128_t weights) {
   return wasm_i32x4_add(sum, wasm_i32x4_dot_i16x8(pairs, weights));
 }
 
+/// Joins the sums of the two parts of split weights.
+OCELLUS_INLINE v128_t levelsOf(v128_t sum, v128_t fineSum) {
+  return roundOff(wasm_i32x4_add(wasm_i32x4_shl(sum, Taps::kFineBits), fineSum), Taps::kBits);
+}
+
 /// To be ORed into four RGBA pixels.
 OCELLUS_INLINE v128_t missingAlpha(bool hasAlpha) { return wasm_i32x4_shl(wasm_i32x4_splat(hasAlpha ? 0 : 255), 24); }
 
@@ -51,13 +56,12 @@ OCELLUS_KERNEL void filterPairs(const RowFilter& shared, const uint8_t* row, int
       }
     }
     const auto finish = [&](size_t i) {
-      if (!ToLevels) return roundOff(sums[i], Taps::kShortBits - kRowBits);
-      return roundOff(wasm_i32x4_add(wasm_i32x4_shl(sums[i], Taps::kBits - Taps::kShortBits), fineSums[i]),
-                      Taps::kBits);
+      return ToLevels ? levelsOf(sums[i], fineSums[i]) : roundOff(sums[i], Taps::kShortBits - kRowBits);
     };
     v128_t result = wasm_i16x8_narrow_i32x4(finish(0), finish(1));
-    if (ToLevels)
+    if (ToLevels) {
       result = wasm_i16x8_shl(wasm_u16x8_extend_low_u8x16(wasm_u8x16_narrow_i16x8(result, result)), kRowBits);
+    }
     wasm_v128_store(filtered + x * kRgbaBytes, result);
   }
 }
@@ -85,17 +89,17 @@ void filterRowToLevels(const RowFilter& filter, const uint8_t* row, int16_t* fil
   filterPairs<0, true>(filter, row, filtered);
 }
 
-OCELLUS_KERNEL void blendRows(const RowBlend& shared, uint8_t* rgba) {
+OCELLUS_KERNEL void blendRows(const RowBlend& shared, bool hasAlpha, uint8_t* rgba) {
   const RowBlend blend = shared;
-  const v128_t alpha = missingAlpha(blend.hasAlpha);
-  for (size_t i = 0; i < blend.count * kRgbaBytes; i += kFilterGroup * kRgbaBytes) {
+  const v128_t alpha = missingAlpha(hasAlpha);
+  for (size_t i = 0; i < blend.length; i += kFilterGroup * kRgbaBytes) {
     v128_t sums[kFilterGroup] = {};
     for (size_t tap = 0; tap < 2 * blend.pairs; tap += 2) {
       const v128_t weights = wasm_v128_load32_splat(blend.weights + tap);
       OCELLUS_UNROLL
       for (size_t pixel = 0; pixel < kFilterGroup; pixel += 2) {
-        const v128_t upper = wasm_v128_load(blend.rows[tap] + i + pixel * kRgbaBytes);
-        const v128_t lower = wasm_v128_load(blend.rows[tap + 1] + i + pixel * kRgbaBytes);
+        const v128_t upper = wasm_v128_load(static_cast<const int16_t*>(blend.rows[tap]) + i + pixel * kRgbaBytes);
+        const v128_t lower = wasm_v128_load(static_cast<const int16_t*>(blend.rows[tap + 1]) + i + pixel * kRgbaBytes);
         sums[pixel] = addDot(sums[pixel], wasm_i16x8_shuffle(upper, lower, 0, 8, 1, 9, 2, 10, 3, 11), weights);
         sums[pixel + 1] =
             addDot(sums[pixel + 1], wasm_i16x8_shuffle(upper, lower, 4, 12, 5, 13, 6, 14, 7, 15), weights);
@@ -105,6 +109,27 @@ OCELLUS_KERNEL void blendRows(const RowBlend& shared, uint8_t* rgba) {
     const v128_t pixels = wasm_u8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(levels(0), levels(1)),
                                                   wasm_i16x8_narrow_i32x4(levels(2), levels(3)));
     wasm_v128_store(rgba + i, wasm_v128_or(pixels, alpha));
+  }
+}
+
+OCELLUS_KERNEL void blendBytes(const RowBlend& shared, uint8_t* blended) {
+  const RowBlend blend = shared;
+  for (size_t i = 0; i < blend.length; i += 8) {
+    v128_t sums[2] = {};
+    v128_t fineSums[2] = {};
+    for (size_t tap = 0; tap < 2 * blend.pairs; tap += 2) {
+      const v128_t upper = wasm_u16x8_load8x8(static_cast<const uint8_t*>(blend.rows[tap]) + i);
+      const v128_t lower = wasm_u16x8_load8x8(static_cast<const uint8_t*>(blend.rows[tap + 1]) + i);
+      const v128_t halves[2] = {wasm_i16x8_shuffle(upper, lower, 0, 8, 1, 9, 2, 10, 3, 11),
+                                wasm_i16x8_shuffle(upper, lower, 4, 12, 5, 13, 6, 14, 7, 15)};
+      OCELLUS_UNROLL
+      for (size_t half = 0; half < 2; ++half) {
+        sums[half] = addDot(sums[half], halves[half], wasm_v128_load32_splat(blend.weights + 2 * tap));
+        fineSums[half] = addDot(fineSums[half], halves[half], wasm_v128_load32_splat(blend.weights + 2 * tap + 2));
+      }
+    }
+    const v128_t levels = wasm_i16x8_narrow_i32x4(levelsOf(sums[0], fineSums[0]), levelsOf(sums[1], fineSums[1]));
+    wasm_v128_store64_lane(blended + i, wasm_u8x16_narrow_i16x8(levels, levels), 0);
   }
 }
 

@@ -24,22 +24,25 @@ struct RowFilter {
 /// Takes one tap for each pixel, and gives RGBA bytes.
 void pickPixels(const RowFilter& filter, const uint8_t* row, uint8_t* rgba);
 
-/// A pair has two weights with Taps::kShortBits. Gives RGBA for `blendRows`, neither rounded nor clipped.
+/// Takes Taps::shortWeights. Gives RGBA for `blendRows`, neither rounded nor clipped.
 void filterRow(const RowFilter& filter, const uint8_t* row, int16_t* filtered);
 
 /// The same, but rounded and clipped to whole levels, as Pillow does between its passes. A wrong
-/// rounding here could grow in the second pass, so a pair has two more weights: the remaining bits.
+/// rounding here could grow in the second pass, so it takes Taps::splitWeights.
 void filterRowToLevels(const RowFilter& filter, const uint8_t* row, int16_t* filtered);
 
 struct RowBlend {
-  size_t count;
+  /// Elements in a row; a multiple of 16.
+  size_t length;
   size_t pairs;
-  const int16_t* const* rows;
-  /// With Taps::kShortBits.
+  const void* const* rows;
   const int16_t* weights;
-  bool hasAlpha;
 };
 
-void blendRows(const RowBlend& blend, uint8_t* rgba);
+/// Takes filtered rows and Taps::shortWeights.
+void blendRows(const RowBlend& blend, bool hasAlpha, uint8_t* rgba);
+
+/// Takes rows of bytes, in any packing, and Taps::splitWeights.
+void blendBytes(const RowBlend& blend, uint8_t* blended);
 
 }  // namespace ocellus::image

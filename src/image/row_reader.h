@@ -18,6 +18,7 @@ class RowReader {
   Packing packing() const { return packingOf(isYuv(picture_.format) ? PixelFormat::Rgba : picture_.format); }
   /// The pixels in a row.
   int32_t length() const { return length_; }
+  size_t rowBytes() const { return length_ * packing().bytes; }
   /// Where a needed column lies in a row. Neighbours stay neighbours.
   int32_t positionOf(int32_t column) const;
   /// The row holds until the next call.

@@ -6,6 +6,8 @@
 namespace ocellus::image {
 namespace {
 
+constexpr int32_t kFineMask = (1 << Taps::kFineBits) - 1;
+
 /// The triangle, or Keys' cubic, whose parameter the two libraries choose differently.
 double weightAt(double distance, Sampling sampling) {
   const double x = std::abs(distance);
@@ -81,7 +83,7 @@ void Taps::allocateWeights(int32_t capacity) {
 void Taps::setTaps(int32_t pixel, Window window, const double* weights, double total) {
   for (; weights[0] == 0; ++weights) window = {window.first + 1, window.count - 1};
   while (weights[window.count - 1] == 0) --window.count;
-  int32_t* fixed = weights_.as<int32_t>() + pixel * capacity_;
+  int32_t* fixed = weightsOf(pixel);
   for (int32_t tap = 0; tap < window.count; ++tap) {
     fixed[tap] = floorOf(weights[tap] / total * (1 << kBits) + 0.5);
     reads_.data()[window.first + tap] = true;
@@ -91,12 +93,19 @@ void Taps::setTaps(int32_t pixel, Window window, const double* weights, double t
 }
 
 void Taps::shortWeights(int32_t pixel, int16_t* result) const {
-  constexpr int kDropped = kBits - kShortBits;
-  int32_t carry = 1 << (kDropped - 1);
+  int32_t carry = 1 << (kFineBits - 1);
   for (int32_t tap = 0; tap < window(pixel).count; ++tap) {
-    carry += weights(pixel)[tap];
-    result[tap] = static_cast<int16_t>(carry >> kDropped);
-    carry &= (1 << kDropped) - 1;
+    carry += weightsOf(pixel)[tap];
+    result[tap] = static_cast<int16_t>(carry >> kFineBits);
+    carry &= kFineMask;
+  }
+}
+
+void Taps::splitWeights(int32_t pixel, int32_t firstTap, int16_t* result) const {
+  for (int32_t tap = 0; tap < window(pixel).count; ++tap) {
+    int16_t* slot = result + (firstTap + tap) / 2 * 4 + (firstTap + tap) % 2;
+    slot[0] = static_cast<int16_t>(weightsOf(pixel)[tap] >> kFineBits);
+    slot[2] = static_cast<int16_t>(weightsOf(pixel)[tap] & kFineMask);
   }
 }
 

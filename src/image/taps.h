@@ -23,6 +23,7 @@ class Taps {
   static constexpr int kBits = 22;
   /// The fraction bits of a weight that fits a 16-bit lane.
   static constexpr int kShortBits = 14;
+  static constexpr int kFineBits = kBits - kShortBits;
 
   /// Neighbouring source pixels, all inside the picture. The weights at its ends are not zero.
   struct Window {
@@ -36,13 +37,16 @@ class Taps {
   /// The largest count of any window.
   int32_t widest() const { return widest_; }
   Window window(int32_t pixel) const { return windows_.as<Window>()[pixel]; }
-  const int32_t* weights(int32_t pixel) const { return weights_.as<int32_t>() + pixel * capacity_; }
   /// Writes the weights with `kShortBits`. Rounding errors are carried along, and so do not add up.
   void shortWeights(int32_t pixel, int16_t* result) const;
+  /// Writes the weights with all their bits, from the place of tap `firstTap` on. A pair of taps takes
+  /// four numbers: the upper `kShortBits` of both, and then the remaining bits of both.
+  void splitWeights(int32_t pixel, int32_t firstTap, int16_t* result) const;
   /// Whether any window has the source pixel.
   bool reads(int32_t sourcePixel) const { return reads_.data()[sourcePixel]; }
 
  private:
+  int32_t* weightsOf(int32_t pixel) const { return weights_.as<int32_t>() + pixel * capacity_; }
   void pickNearest(const AxisPlacement& axis, bool antialias);
   void weighNeighbours(const AxisPlacement& axis, Sampling sampling);
   void allocateWeights(int32_t capacity);

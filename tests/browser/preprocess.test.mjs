@@ -1,0 +1,132 @@
+// The sources that only a browser has.
+import { fileURLToPath } from 'node:url';
+
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+
+import { launchChromium } from '../../scripts/chromium.mjs';
+import { serve } from '../../scripts/static-server.mjs';
+
+const COLOURS = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [10, 120, 230], [0, 0, 0], [255, 255, 255]];
+
+let browser, server, page;
+
+beforeAll(async () => {
+  server = await serve({ mounts: { '/dist/': fileURLToPath(new URL('../../dist', import.meta.url)) } });
+  browser = await launchChromium();
+  page = await browser.newPage();
+  await page.goto(server.url);
+  await page.addScriptTag({ type: 'module', content: `import * as ocellus from '/dist/browser.js'; self.ocellus = ocellus;` });
+  await page.waitForFunction(() => self.ocellus);
+  await page.evaluate((colours) => {
+    self.chart = () => new ImageData(Uint8ClampedArray.from(colours.flatMap((colour) => [...colour, 255])), 3, 2);
+    self.paint = (canvas) => {
+      Object.assign(canvas, { width: 3, height: 2 }).getContext('2d').putImageData(chart(), 0, 0);
+      return canvas;
+    };
+    self.frameOf = (data, init) =>
+      new VideoFrame(data, { format: 'RGBA', codedWidth: 3, codedHeight: 2, timestamp: 0, ...init });
+    self.levelsOf = async (source, format = 'RGB') =>
+      Array.from((await ocellus.preprocess(source, { dtype: 'uint8', layout: 'NHWC', format })).tensor.data);
+  }, COLOURS);
+}, 60_000);
+
+afterAll(async () => {
+  await browser?.close();
+  await server?.close();
+});
+
+test('every kind of source gives the same tensor', async () => {
+  const results = await page.evaluate(async () => {
+    const blob = await paint(new OffscreenCanvas(1, 1)).convertToBlob();
+    const image = Object.assign(new Image(), { src: URL.createObjectURL(blob) });
+    const loadingImage = await levelsOf(image);
+    const frame = frameOf(chart().data);
+    const results = { loadingImage };
+    for (const [name, source] of Object.entries({
+      imageData: chart(),
+      canvas: paint(document.createElement('canvas')),
+      offscreenCanvas: paint(new OffscreenCanvas(1, 1)),
+      bitmap: await createImageBitmap(chart()),
+      bytes: await blob.arrayBuffer(),
+      blob, image, frame,
+    })) results[name] = await levelsOf(source);
+    frame.close();
+    return results;
+  });
+  expect(results).toEqual(Object.fromEntries(Object.keys(results).map((name) => [name, COLOURS.flat()])));
+});
+
+test('a playing video gives its frame', async () => {
+  const levels = await page.evaluate(async () => {
+    const canvas = Object.assign(document.createElement('canvas'), { width: 32, height: 16 });
+    const context = Object.assign(canvas.getContext('2d'), { fillStyle: 'rgb(10 120 230)' });
+    const video = Object.assign(document.createElement('video'), { muted: true, srcObject: canvas.captureStream() });
+    const painter = setInterval(() => context.fillRect(0, 0, 32, 16), 10);
+    context.fillRect(0, 0, 32, 16);
+    await video.play();
+    clearInterval(painter);
+    return levelsOf(video);
+  });
+  expect(levels).toHaveLength(32 * 16 * 3);
+  expect(Math.max(...levels.map((level, i) => Math.abs(level - COLOURS[3][i % 3])))).toBeLessThanOrEqual(3);
+});
+
+test.each(['I420', 'NV12'])('an %s frame gives its visible rectangle in its colour space', async (format) => {
+  const [actual, whole] = await page.evaluate(async (format) => {
+    const data = Uint8Array.from({ length: 8 * 6 * 1.5 }, (_, i) => i * 37);
+    const colorSpace = { matrix: 'bt709', fullRange: true, primaries: 'bt709', transfer: 'bt709' };
+    const visibleRect = { x: 2, y: 2, width: 5, height: 3 };
+    const frame = frameOf(data, { format, codedWidth: 8, codedHeight: 6, colorSpace, visibleRect });
+    const levels = [await levelsOf(frame), await levelsOf({ data, width: 8, height: 6, format, colorSpace })];
+    frame.close();
+    return levels;
+  }, format);
+  expect(actual).toEqual([2, 3, 4].flatMap((y) => whole.slice((y * 8 + 2) * 3, (y * 8 + 7) * 3)));
+});
+
+test.each([
+  [{ rotation: 90 }, [3, 0, 4, 1, 5, 2]],
+  [{ flip: true }, [2, 1, 0, 5, 4, 3]],
+])('a frame with %j comes out as it is shown', async (init, order) => {
+  const levels = await page.evaluate((init) => {
+    const frame = frameOf(chart().data, init);
+    return levelsOf(frame).finally(() => frame.close());
+  }, init);
+  expect(levels).toEqual(order.flatMap((i) => COLOURS[i]));
+});
+
+test('the unused byte of a frame is not alpha', async () => {
+  const levels = await page.evaluate(() => {
+    const frame = frameOf(Uint8Array.of(1, 2, 3, 0), { format: 'BGRX', codedWidth: 1, codedHeight: 1 });
+    return levelsOf(frame, 'RGBA').finally(() => frame.close());
+  });
+  expect(levels).toEqual([3, 2, 1, 255]);
+});
+
+test('sources are captured at once, and only our own frames are closed', async () => {
+  const result = await page.evaluate(async () => {
+    const frame = frameOf(chart().data);
+    const clones = [];
+    frame.clone = () => clones[clones.push(VideoFrame.prototype.clone.call(frame)) - 1];
+    await levelsOf(frame);
+    const canvas = paint(new OffscreenCanvas(1, 1));
+    const pending = [levelsOf(frame), levelsOf(canvas)];
+    frame.close();
+    canvas.width = 1;
+    return { levels: await Promise.all(pending), cloneWidths: clones.map((clone) => clone.codedWidth) };
+  });
+  expect(result).toEqual({ levels: [COLOURS.flat(), COLOURS.flat()], cloneWidths: [0, 0] });
+});
+
+test('unusable sources are refused with the reason, and the next call works', async () => {
+  const [errors, levels] = await page.evaluate(async () => {
+    const closed = [frameOf(chart().data), await createImageBitmap(chart())];
+    closed.forEach((source) => source.close());
+    const sources = [...closed, document.createElement('video'), new Image(), new Blob(['no image']), 'cat.png'];
+    const refusals = sources.map((source) => levelsOf(source).catch((error) => `${error.code} ${error.message}`));
+    return [await Promise.all(refusals), await levelsOf(paint(new OffscreenCanvas(1, 1)))];
+  });
+  const causes = ['VideoFrame.*closed', 'ImageBitmap.*closed', 'loadeddata', 'no source', 'Blob.*decoded', 'cat.png.*fetch'];
+  expect(errors).toEqual(causes.map((cause) => expect.stringMatching(`^INVALID_INPUT .*${cause}`)));
+  expect(levels).toEqual(COLOURS.flat());
+});
