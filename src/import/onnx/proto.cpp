@@ -3,6 +3,9 @@
 
 #include <bit>
 #include <cstring>
+
+// protozero asserts that a field number is valid, and a damaged file must not abort the program.
+#define protozero_assert(condition)
 #include <protozero/pbf_reader.hpp>
 
 #include "base/arithmetic.h"
@@ -35,6 +38,7 @@ void forEachField(std::string_view message, FunctionRef<void(const Field&)> visi
     pbf_reader reader(message.data(), message.size());
     while (reader.next()) {
       Field field{reader.tag(), reader.wire_type()};
+      if (field.number == 0) throw protozero::exception();
       if (field.type == pbf_wire_type::length_delimited) {
         const protozero::data_view view = reader.get_view();
         field.bytes = {view.data(), view.size()};

@@ -209,6 +209,9 @@ TEST(OnnxImport, RejectsAGraphThatMakesNoSense) {
 }
 
 TEST(OnnxImport, SurvivesDamage) {
+  File fieldZero = smallNetwork();
+  fieldZero.insert(fieldZero.end(), {0, 0});
+  EXPECT_TRUE(loadFailsWith(fieldZero, InvalidModel, "damaged"));
   expectCutOffCopiesToBeRefused(smallNetwork());
   expectCorruptCopiesToBeHandled(smallNetwork());
 }
