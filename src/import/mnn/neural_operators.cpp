@@ -22,10 +22,10 @@ using Type = wire::OpType;
 
 /// `pads` is (top, left, bottom, right) and overrides the symmetric amounts.
 template <class Geometry>
-Window windowOf(const Geometry& geometry) {
+Window windowOf(const Geometry& geometry, wire::PadRule rule) {
   Window window{.strides = {geometry.stride_y(), geometry.stride_x()}};
-  if (geometry.padding() == wire::PadRule::Same) window.padding = Padding::SameUpper;
-  if (geometry.padding() != wire::PadRule::Explicit) return window;
+  if (rule == wire::PadRule::Same) window.padding = Padding::SameUpper;
+  if (rule != wire::PadRule::Explicit) return window;
   const Dims pads = dimsOf(geometry.pads());
   window.before = pads.size() >= 4 ? pads.slice(0, 2) : Dims{geometry.pad_y(), geometry.pad_x()};
   window.after = pads.size() >= 4 ? pads.slice(2, 4) : window.before;
@@ -38,7 +38,8 @@ class Convolution {
       : op_(op),
         stored_(orDefaults(op.wire.parameters_as_Conv())),
         geometry_(orDefaults(stored_.geometry())),
-        window_(windowOf(geometry_)) {
+        // Unlike a pool, a convolution keeps its amounts of padding under the rule Valid.
+        window_(windowOf(geometry_, isValidRule() ? wire::PadRule::Explicit : geometry_.padding())) {
     window_.dilations = {geometry_.dilation_y(), geometry_.dilation_x()};
     const size_t tensors = op.inputCount() - (geometry_.has_output_shape() ? 1 : 0);
     weight_ = tensors > 1 ? op.input(1) : op.b.constant(decodeWeights(stored_));
@@ -52,6 +53,10 @@ class Convolution {
 
   ValueId forward() const {
     Builder& b = op_.b;
+    // MNN would shift the windows and yet count them as if there were no padding.
+    if (isValidRule() && window_.before != Dims{0, 0}) unsupported("both the rule VALID and padding");
+    Window window = window_;
+    if (isValidRule()) window.after = {0, 0};
     return activate(op_.onImage([&](ValueId image) {
       const ValueId weight = toChannelsLast(
           b, op_.inputCount() > 1 && b.rank(weight_) == 4
@@ -60,7 +65,7 @@ class Convolution {
       // Some files give the channels of one group and leave the number of groups at 1.
       const int64_t channels = b.shape(image)[3];
       const int64_t depth = b.shape(weight)[3];
-      return conv(b, image, weight, bias_, window_,
+      return conv(b, image, weight, bias_, window,
                   channels > 0 && depth > 0 ? std::max<int64_t>(channels / depth, 1) : groups_);
     }));
   }
@@ -80,6 +85,8 @@ class Convolution {
   }
 
  private:
+  bool isValidRule() const { return geometry_.padding() == wire::PadRule::Valid; }
+
   ValueId activate(ValueId x) const {
     if (geometry_.relu6()) return clamp(op_.b, x, 0, 6);
     return geometry_.relu() ? relu(op_.b, x) : x;
@@ -127,7 +134,7 @@ ValueId pooling(Op& op) {
   const PoolKind average = countsPadding ? PoolKind::AverageWithPadding : PoolKind::Average;
   PoolOptions options{stored.kind() == wire::PoolKind::Max ? PoolKind::Max : average,
                       {stored.kernel_y(), stored.kernel_x()},
-                      windowOf(stored),
+                      windowOf(stored, stored.padding()),
                       isExplicit && stored.round_up() ? Rounding::Ceil : Rounding::Floor,
                       true};
   if (const Dims pads = dimsOf(stored.pads()); isExplicit && pads.size() == 2) {
@@ -155,7 +162,10 @@ Coordinates coordinatesOf(const wire::Interp& interp) {
     case HalfPixel: return Coordinates::HalfPixel;
     case PytorchHalfPixel: return Coordinates::HalfPixelOrZero;
     case Asymmetric: return Coordinates::Asymmetric;
-    case TensorflowHalfPixel: return Coordinates::PixelCentre;
+    case TensorflowHalfPixel:
+      // MNN would blend even along an axis that keeps its size.
+      if (interp.sampling() == 2 || interp.sampling() == 3) unsupported("TensorflowHalfPixels and interpolation");
+      return Coordinates::PixelCentre;
     default: unsupported("the coordinate rule ", static_cast<int>(interp.coordinates()));
   }
 }

@@ -99,9 +99,13 @@ ValueId splitTensor(Op& op) {
   } else if (stored.convention() == wire::Framework::CAFFE) {
     for (size_t i = 1; i < points.size(); ++i) lengths[i] -= points[i - 1];
     lengths.push_back(-1);
-  } else if (points.size() == 1 && stored.convention() == wire::Framework::TORCH && op.outputCount() != 0) {
-    lengths.assign(op.outputCount(), points[0]);
-    lengths.back() = -1;
+  } else if (points.size() == 1 && stored.convention() == wire::Framework::TORCH) {
+    // Chunks of one length, which need not cover the axis.
+    Values chunks;
+    for (int64_t start = 0; chunks.size() < op.outputCount(); start += points[0]) {
+      chunks.push_back(sliceAxis(op.b, op.input(0), stored.axis(), start, start + points[0]));
+    }
+    return op.many(chunks);
   } else if (points.size() <= 1) {
     if (!points.empty() && static_cast<size_t>(points[0]) != op.outputCount()) unsupported("unused parts");
     return op.many(splitEvenly(op.b, op.input(0), stored.axis(), op.outputCount()));

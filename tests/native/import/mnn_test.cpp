@@ -274,6 +274,37 @@ TEST(MnnImport, AMaxPoolWindowOutsideTheInputTakesTheEdge) {
       gives(rowPool(PoolKind::Max, 2, 1), tensorOf({1, 1, 1, 3}, {-1, -2, -3}), tensorOf({1, 1, 1, 3}, {-1, -2, -3})));
 }
 
+TEST(MnnImport, PaddingUnderTheRuleValidIsNotIgnored) {
+  const auto padded = [](OpType type) {
+    Mnn m({1, 1, 1, 3});
+    const Floats weights{1, 10, 100};
+    const auto geometry = CreateConvGeometry(m.fbb, 1, 0, 3, 1, 1, 1, 1, 1, PadRule::Valid, 1, 1);
+    m.op(type, {0}, Parameters::Conv, CreateConvDirect(m.fbb, geometry, &weights));
+    return m.file();
+  };
+  EXPECT_TRUE(gives(padded(OpType::Deconvolution), counting({1, 1, 1, 3}), tensorOf({1, 1, 1, 3}, {1, 12, 120})));
+  EXPECT_TRUE(loadFailsWith(padded(OpType::Convolution), Unsupported, "VALID and padding"));
+}
+
+TEST(MnnImport, ResizesByTheCoordinateRule) {
+  const auto doubled = [](int32_t sampling, CoordinateRule rule) {
+    Mnn m({1, 1, 1, 2});
+    m.op(OpType::Interp, {0}, Parameters::Interp, CreateInterp(m.fbb, 2, 1, 0, 0, sampling, false, true, -0.75, rule));
+    return m.file();
+  };
+  const Tensor x = counting({1, 1, 1, 2});
+  EXPECT_TRUE(gives(doubled(2, CoordinateRule::NotSet), x, tensorOf({1, 1, 1, 4}, {0, 0.25, 0.75, 1})));
+  EXPECT_TRUE(gives(doubled(1, CoordinateRule::NotSet), x, tensorOf({1, 1, 1, 4}, {0, 0, 1, 1})));
+  EXPECT_TRUE(loadFailsWith(doubled(2, CoordinateRule::TensorflowHalfPixel), Unsupported, "TensorflowHalfPixels"));
+}
+
+TEST(MnnImport, ATorchSplitGivesChunksOfTheStatedLength) {
+  Mnn m({5}, NCHW);
+  const Indices length{2};
+  m.op(OpType::Slice, {0}, Parameters::Split, CreateSplitDirect(m.fbb, 0, &length, Framework::TORCH));
+  EXPECT_TRUE(gives(m.file(), counting({5}), counting({2})));
+}
+
 TEST(MnnImport, AReductionMayNameAnAxisTwice) {
   Mnn m({2, 2}, NHWC);
   const Indices axes{1, -1};
