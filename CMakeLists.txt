@@ -20,7 +20,7 @@ if(EMSCRIPTEN)
   # The download is a feature: everything but the kernels is built for size.
   set(shared_flags -Oz -msimd128 -fwasm-exceptions -fno-rtti -Wno-version-check)
   if(OCELLUS_THREADS)
-    list(APPEND shared_flags -sSHARED_MEMORY -matomics)
+    list(APPEND shared_flags -sSHARED_MEMORY)
   endif()
   add_compile_options(${shared_flags})
   add_compile_definitions(NDEBUG EMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)

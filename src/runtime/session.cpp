@@ -110,6 +110,7 @@ const Plan& Session::addPlan(const Graph& specialized) {
       if (!isStatic(specialized.shape(output))) {
         unsupported(specialized.describe(node.origins), " has a shape that depends on data, which is not supported");
       }
+      specialized.tensor(output).byteSize();  // Refuses a huge tensor before any table is made for it.
     }
   }
   auto plan = std::make_unique<Plan>();

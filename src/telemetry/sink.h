@@ -11,7 +11,7 @@
 namespace ocellus::telemetry {
 
 /// The numbers are TFLite's for the interpreter, a custom delegate and the GPU.
-enum class Source : uint32_t { Interpreter = 1, Cpu = 2, WebGpu = 3 };
+enum class Source : uint8_t { Interpreter = 1, Cpu = 2, WebGpu = 3 };
 std::string_view sourceName(Source source);
 
 struct Status {
