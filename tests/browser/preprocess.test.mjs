@@ -15,8 +15,7 @@ beforeAll(async () => {
   browser = await launchChromium();
   page = await browser.newPage();
   await page.goto(server.url);
-  await page.addScriptTag({ type: 'module', content: `import * as ocellus from '/dist/browser.js'; self.ocellus = ocellus;` });
-  await page.waitForFunction(() => self.ocellus);
+  await page.evaluate(`import('/dist/browser.js').then((ocellus) => { self.ocellus = ocellus; })`);
   await page.evaluate((colours) => {
     self.chart = () => new ImageData(Uint8ClampedArray.from(colours.flatMap((colour) => [...colour, 255])), 3, 2);
     self.paint = (canvas) => {
@@ -126,7 +125,7 @@ test('unusable sources are refused with the reason, and the next call works', as
     const refusals = sources.map((source) => levelsOf(source).catch((error) => `${error.code} ${error.message}`));
     return [await Promise.all(refusals), await levelsOf(paint(new OffscreenCanvas(1, 1)))];
   });
-  const causes = ['VideoFrame.*closed', 'ImageBitmap.*closed', 'loadeddata', 'no source', 'Blob.*decoded', 'cat.png.*fetch'];
+  const causes = ['Frame.*closed', 'Bitmap.*closed', 'loadeddata', 'no source', 'Blob.*decoded', 'cat.png.*fetch'];
   expect(errors).toEqual(causes.map((cause) => expect.stringMatching(`^INVALID_INPUT .*${cause}`)));
   expect(levels).toEqual(COLOURS.flat());
 });

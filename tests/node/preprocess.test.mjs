@@ -103,7 +103,8 @@ describe('values', () => {
     const [pad, mean, std] = [[1, 2, 3], [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]];
     const options = { width: 5, height: 1, fit: 'contain', format: 'BGR', layout: 'NHWC', pad, mean, std };
     const levels = [pad, pad, [255, 128, 0], pad, pad].flat();
-    expectNear(await valuesOf(source, options), levels.map((level, i) => (level / 255 - mean[i % 3]) / std[i % 3]), 1e-6);
+    const expected = levels.map((level, i) => (level / 255 - mean[i % 3]) / std[i % 3]);
+    expectNear(await valuesOf(source, options), expected, 1e-6);
   });
 
   test('are the pixel less 128 in int8', async () => {
