@@ -1,6 +1,7 @@
 // Image preprocessing. npm/image/native.ts has the types of what crosses here.
 #include <emscripten/bind.h>
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 

@@ -9,10 +9,9 @@ const NORMALIZING = ['scale', 'mean', 'std'] as const;
 type ChannelOption = (typeof NORMALIZING)[number] | 'pad';
 
 /** Options in which each list has a number for every channel. */
-export type Settings =
-  & Omit<ImageOptions, ChannelOption>
-  & { format: TensorFormat; dtype: ImageDType }
-  & Partial<Record<ChannelOption, number[]>>;
+export type Settings = Omit<ImageOptions, ChannelOption> & { format: TensorFormat; dtype: ImageDType } & Partial<
+    Record<ChannelOption, number[]>
+  >;
 
 const listOf = (value: unknown): unknown[] =>
   Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as ArrayLike<unknown>) : [value];
@@ -38,7 +37,7 @@ const RULES: Readonly<Record<keyof ImageOptions, Rule>> = {
   std: perChannel('a finite number other than 0', (std) => std !== 0),
   filter: oneOf('bilinear', 'nearest', 'bicubic'),
   antialias: BOOLEAN,
-  into: ['a typed array', ArrayBuffer.isView],
+  into: ['a typed array', (value) => ArrayBuffer.isView(value)],
 };
 
 export function settingsFrom(options: ImageOptions): Settings {
@@ -61,8 +60,10 @@ export function settingsFrom(options: ImageOptions): Settings {
   }
   const largeMean = scale ? undefined : mean?.find((value) => Math.abs(value) > 1);
   if (largeMean !== undefined) {
-    invalidInput(`a 'mean' of ${largeMean} looks like a pixel level, but by default pixels are scaled to 0..1 first; `
-      + `pass 'scale: 1' to normalise levels from 0 to 255`);
+    invalidInput(
+      `a 'mean' of ${largeMean} looks like a pixel level, but by default pixels are scaled to 0..1 first; ` +
+        `pass 'scale: 1' to normalise levels from 0 to 255`,
+    );
   }
   if (into && !holds(into, dtype)) invalidInput(`the option 'into' is a ${classOf(into)}, but the dtype is ${dtype}`);
   return { ...options, format, dtype, scale, mean, std, pad: channelsOf('pad') };

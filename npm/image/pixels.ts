@@ -21,7 +21,10 @@ const RAW_FORMATS = ['RGBA', 'BGRA', 'RGB', 'BGR', 'GRAY', ...YUV_FORMATS] as st
 
 /** By their names in WebCodecs. */
 const MATRICES = new Map<string, YuvMatrix>([
-  ['smpte170m', 'bt601'], ['bt470bg', 'bt601'], ['bt709', 'bt709'], ['bt2020-ncl', 'bt2020'],
+  ['smpte170m', 'bt601'],
+  ['bt470bg', 'bt601'],
+  ['bt709', 'bt709'],
+  ['bt2020-ncl', 'bt2020'],
 ]);
 
 export const isYuv = (format: unknown): boolean => YUV_FORMATS.includes(format);
@@ -35,8 +38,10 @@ function checkColorSpace(colorSpace: RawImage['colorSpace']): Pick<Pixels, 'matr
   const matrix = yuvMatrixOf(colorSpace);
   const fullRange = colorSpace?.fullRange ?? false;
   if (!isRecord(colorSpace ?? {}) || !matrix || typeof fullRange !== 'boolean') {
-    invalidInput(`the image's 'colorSpace' must be { matrix, fullRange }, with a boolean 'fullRange' `
-      + `and a 'matrix' that is one of ${quoteAll(MATRICES.keys())}`);
+    invalidInput(
+      `the image's 'colorSpace' must be { matrix, fullRange }, with a boolean 'fullRange' ` +
+        `and a 'matrix' that is one of ${quoteAll(MATRICES.keys())}`,
+    );
   }
   return { matrix, fullRange };
 }

@@ -16,9 +16,11 @@ function read(source: unknown): Pixels | Promise<Pixels> {
   const pixels = readHostImage(source);
   if (pixels) return pixels;
   if (isRecord(source) && 'data' in source) return rawPixels(source as unknown as RawImage);
-  return invalidInput(type === 'Promise'
-    ? 'the image is a Promise; await it first'
-    : `an image must be { data, width, height, format }, an encoded file or a browser's image object, not ${type}`);
+  return invalidInput(
+    type === 'Promise'
+      ? 'the image is a Promise; await it first'
+      : `an image must be { data, width, height, format }, an encoded file or a browser's image object, not ${type}`,
+  );
 }
 
 /**
@@ -29,7 +31,10 @@ export function readImage(source: ImageSource): Pixels | Promise<Pixels> {
   const refuse = (cause: unknown): never => {
     if (cause instanceof OcellusError) throw cause;
     const type = classOf(source);
-    const name = type === 'String' || type === 'URL' ? `the image '${source}'` : `the ${type} as an image`;
+    const name =
+      type === 'String' || type === 'URL'
+        ? `the image '${(source as string | URL).toString()}'`
+        : `the ${type} as an image`;
     throw new OcellusError('INVALID_INPUT', `could not read ${name}: ${messageOf(cause)}`, { cause });
   };
   try {

@@ -21,8 +21,11 @@ export interface BoxOptions {
 export type Boxes = ArrayLike<number> | readonly ArrayLike<number>[];
 
 /** Boxes come back in the form in which they came, except that any typed array gives a Float32Array. */
-export type MappedBoxes<Given extends Boxes> =
-  Given extends readonly number[] ? number[] : Given extends readonly ArrayLike<number>[] ? number[][] : Float32Array;
+export type MappedBoxes<Given extends Boxes> = Given extends readonly number[]
+  ? number[]
+  : Given extends readonly ArrayLike<number>[]
+    ? number[][]
+    : Float32Array;
 
 const BOX_RULES = { format: oneOf('xyxy', 'yxyx', 'xywh', 'cxcywh'), normalized: BOOLEAN };
 
@@ -30,8 +33,10 @@ const BOX_RULES = { format: oneOf('xyxy', 'yxyx', 'xywh', 'cxcywh'), normalized:
 type AxisMap = readonly [gain: number, shift: number];
 type Direction = (axis: AxisPlacement, unit: number) => AxisMap;
 
-const TO_SOURCE: Direction = ({ source, resized, offset }, unit) =>
-  [(unit * source) / resized, (-offset * source) / resized];
+const TO_SOURCE: Direction = ({ source, resized, offset }, unit) => [
+  (unit * source) / resized,
+  (-offset * source) / resized,
+];
 const TO_TENSOR: Direction = ({ source, resized, offset }, unit) => [resized / source / unit, offset / unit];
 
 const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || ArrayBuffer.isView(value);

@@ -32,8 +32,18 @@ type BlobLike = { readonly size: number; arrayBuffer(): Promise<ArrayBuffer> };
 
 /** Bytes and blobs hold an encoded file. In Node, a string or a `file:` URL names one. */
 export type ImageSource =
-  | RawImage | ImageDataLike | CanvasLike | ImageBitmapLike | ImageElementLike | VideoElementLike | VideoFrameLike
-  | BlobLike | ArrayBufferLike | ArrayBufferView | string | { readonly href: string };
+  | RawImage
+  | ImageDataLike
+  | CanvasLike
+  | ImageBitmapLike
+  | ImageElementLike
+  | VideoElementLike
+  | VideoFrameLike
+  | BlobLike
+  | ArrayBufferLike
+  | ArrayBufferView
+  | string
+  | { readonly href: string };
 
 /** One number for all channels, or one for each channel of the tensor, in its order. */
 export type PerChannel = number | ArrayLike<number>;

@@ -14,7 +14,7 @@ struct Factors {
 
 /// From the shares of red and of blue in luma, which define a matrix.
 constexpr Factors factorsFor(double red, double blue, bool fullRange) {
-  const auto fixed = [](double x) { return static_cast<int16_t>(x * 32768 + 0.5); };
+  const auto fixed = [](double x) { return static_cast<int16_t>((static_cast<int32_t>(x * 65536) + 1) / 2); };
   const double chroma = (fullRange ? 1 : 255.0 / 224) / 4;
   const double redFromV = 2 * (1 - red) * chroma;
   const double blueFromU = 2 * (1 - blue) * chroma;

@@ -6,7 +6,16 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { launchChromium } from '../../scripts/chromium.mjs';
 import { serve } from '../../scripts/static-server.mjs';
 
-const COLOURS = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [10, 120, 230], [0, 0, 0], [255, 255, 255]];
+/* global ocellus, chart, paint, frameOf, levelsOf -- beforeAll puts these in the page. */
+
+const COLOURS = [
+  [255, 0, 0],
+  [0, 255, 0],
+  [0, 0, 255],
+  [10, 120, 230],
+  [0, 0, 0],
+  [255, 255, 255],
+];
 
 let browser, server, page;
 
@@ -47,8 +56,11 @@ test('every kind of source gives the same tensor', async () => {
       offscreenCanvas: paint(new OffscreenCanvas(1, 1)),
       bitmap: await createImageBitmap(chart()),
       bytes: await blob.arrayBuffer(),
-      blob, image, frame,
-    })) results[name] = await levelsOf(source);
+      blob,
+      image,
+      frame,
+    }))
+      results[name] = await levelsOf(source);
     frame.close();
     return results;
   });

@@ -64,7 +64,13 @@ test('reads a CMYK file', async () => {
 });
 
 test('refuses what it cannot read, and names it', async () => {
-  const jpeg = await image(Array.from({ length: 64 * 64 }, (_, i) => (i * i) % 251), 64, 1).jpeg().toBuffer();
+  const jpeg = await image(
+    Array.from({ length: 64 * 64 }, (_, i) => (i * i) % 251),
+    64,
+    1,
+  )
+    .jpeg()
+    .toBuffer();
   const huge = Buffer.from('<svg xmlns="http://www.w3.org/2000/svg" width="30000" height="30000"/>');
   for (const [source, code, cause] of [
     [path.join(folder, 'missing.png'), 'INVALID_INPUT', 'missing.png'],

@@ -8,8 +8,12 @@ function noise(length, seed = 1) {
   return Uint8Array.from({ length }, () => (seed = (Math.imul(seed, 1664525) + 1013904223) | 0) >>> 24);
 }
 
-const gray = (width, height, data = noise(width * height)) =>
-  ({ data: Uint8Array.from(data), width, height, format: 'GRAY' });
+const gray = (width, height, data = noise(width * height)) => ({
+  data: Uint8Array.from(data),
+  width,
+  height,
+  format: 'GRAY',
+});
 const valuesOf = async (source, options) => Array.from((await preprocess(source, options)).tensor.data);
 const grayLevels = (source, options) => valuesOf(source, { ...BYTES, format: 'GRAY', ...options });
 
@@ -50,7 +54,10 @@ describe('colour', () => {
       const tolerance = format === 'GRAY' ? 0.51 : 0;
       const interleaved = pixels.flatMap((pixel) => letters.map((letter) => pixel[letter]));
       const planar = letters.flatMap((letter) => pixels.map((pixel) => pixel[letter]));
-      for (const [layout, expected] of [['NHWC', interleaved], ['NCHW', planar]]) {
+      for (const [layout, expected] of [
+        ['NHWC', interleaved],
+        ['NCHW', planar],
+      ]) {
         expectNear(await valuesOf(source, { format, layout, dtype: 'uint8' }), expected, tolerance);
         expectNear(await valuesOf(source, { format, layout, scale: 1 }), expected, tolerance);
       }
@@ -62,12 +69,21 @@ describe('colour', () => {
     expect(await valuesOf(source, { ...BYTES, width: 1, height: 1 })).toEqual([150, 75, 25]);
   });
 
-  const MATRICES = [[undefined, 0.299, 0.114], ['bt709', 0.2126, 0.0722], ['bt2020-ncl', 0.2627, 0.0593]];
+  const MATRICES = [
+    [undefined, 0.299, 0.114],
+    ['bt709', 0.2126, 0.0722],
+    ['bt2020-ncl', 0.2627, 0.0593],
+  ];
   const YUV_CASES = ['NV12', 'NV21', 'I420'].flatMap((format) => MATRICES.map((matrix) => [format, ...matrix]));
 
   test.each(YUV_CASES)('%s with the matrix %s', async (format, matrix, kr, kb) => {
     const [width, height] = [19, 5];
-    for (const [fullRange, stride] of [[false, undefined], [true, undefined], [false, 24], [true, 24]]) {
+    for (const [fullRange, stride] of [
+      [false, undefined],
+      [true, undefined],
+      [false, 24],
+      [true, 24],
+    ]) {
       const lumaStride = stride ?? width;
       const chromaStride = (stride ?? 20) / (format === 'I420' ? 2 : 1);
       const data = noise(lumaStride * height + chromaStride * (format === 'I420' ? 6 : 3));
@@ -100,7 +116,11 @@ describe('values', () => {
   });
 
   test('take pad, mean and std in the order of the tensor', async () => {
-    const [pad, mean, std] = [[1, 2, 3], [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]];
+    const [pad, mean, std] = [
+      [1, 2, 3],
+      [0.485, 0.456, 0.406],
+      [0.229, 0.224, 0.225],
+    ];
     const options = { width: 5, height: 1, fit: 'contain', format: 'BGR', layout: 'NHWC', pad, mean, std };
     const levels = [pad, pad, [255, 128, 0], pad, pad].flat();
     const expected = levels.map((level, i) => (level / 255 - mean[i % 3]) / std[i % 3]);
@@ -204,36 +224,35 @@ describe('bad input', () => {
   const detached = gray(4, 4);
   structuredClone(detached.data, { transfer: [detached.data.buffer] });
 
-  test.each([
-    ['INVALID_INPUT', 'has 16 bytes', { ...good, format: 'NV12' }],
-    ['INVALID_INPUT', 'has 0 bytes', detached],
-    ['INVALID_INPUT', `'width'`, { ...good, width: 0 }],
-    ['INVALID_INPUT', 'stride is 3', { ...good, stride: 3 }],
-    ['INVALID_INPUT', `'format'`, { ...good, format: undefined }],
-    ['INVALID_INPUT', 'Float32Array', { ...good, data: new Float32Array(16) }],
-    ['INVALID_INPUT', `'colorSpace'`, { ...good, height: 2, format: 'I420', colorSpace: { matrix: '709' } }],
-    ['INVALID_INPUT', 'Null', null],
-    ['INVALID_INPUT', 'await', Promise.resolve(good)],
-    ['INVALID_INPUT', `no option 'widht'`, good, { widht: 2 }],
-    ['INVALID_INPUT', `'height'`, good, { height: 0 }],
-    ['INVALID_INPUT', 'scale: 1', good, { mean: 127.5, std: 127.5 }],
-    ['INVALID_INPUT', 'has 2 values', good, { mean: [0, 0] }],
-    ['INVALID_INPUT', `'std'`, good, { std: 0 }],
-    ['INVALID_INPUT', 'beyond float32', good, { std: 1e-300 }],
-    ['INVALID_INPUT', `'pad'`, good, { pad: 0.5 }],
-    ['INVALID_INPUT', `'float32'`, good, { dtype: 'uint8', scale: 1 }],
-    ['INVALID_INPUT', `'maxSide'`, good, { maxSide: 16, multipleOf: 32 }],
-    ['INVALID_INPUT', 'needs 48', good, { into: new Float32Array(3) }],
-    ['INVALID_INPUT', 'Uint8Array', good, { into: new Uint8Array(48) }],
-    ['LIMIT_EXCEEDED', 'the image is 65536 by 65536', { ...good, width: 65536, height: 65536 }],
-    ['LIMIT_EXCEEDED', 'the tensor is', good, { width: 2 ** 32 + 1 }],
-    ['LIMIT_EXCEEDED', 'bytes', good, { width: 16384 }],
-  ].map(([code, cause, source, options]) => ({ code, cause, source, options })))(
-    '$code names $cause, and the next call works',
-    async ({ code, cause, source, options }) => {
-      const error = { name: 'OcellusError', code, message: expect.stringContaining(cause) };
-      await expect(preprocess(source, options)).rejects.toMatchObject(error);
-      expect(await grayLevels(good)).toEqual(Array.from(good.data));
-    },
-  );
+  test.each(
+    [
+      ['INVALID_INPUT', 'has 16 bytes', { ...good, format: 'NV12' }],
+      ['INVALID_INPUT', 'has 0 bytes', detached],
+      ['INVALID_INPUT', `'width'`, { ...good, width: 0 }],
+      ['INVALID_INPUT', 'stride is 3', { ...good, stride: 3 }],
+      ['INVALID_INPUT', `'format'`, { ...good, format: undefined }],
+      ['INVALID_INPUT', 'Float32Array', { ...good, data: new Float32Array(16) }],
+      ['INVALID_INPUT', `'colorSpace'`, { ...good, height: 2, format: 'I420', colorSpace: { matrix: '709' } }],
+      ['INVALID_INPUT', 'Null', null],
+      ['INVALID_INPUT', 'await', Promise.resolve(good)],
+      ['INVALID_INPUT', `no option 'widht'`, good, { widht: 2 }],
+      ['INVALID_INPUT', `'height'`, good, { height: 0 }],
+      ['INVALID_INPUT', 'scale: 1', good, { mean: 127.5, std: 127.5 }],
+      ['INVALID_INPUT', 'has 2 values', good, { mean: [0, 0] }],
+      ['INVALID_INPUT', `'std'`, good, { std: 0 }],
+      ['INVALID_INPUT', 'beyond float32', good, { std: 1e-300 }],
+      ['INVALID_INPUT', `'pad'`, good, { pad: 0.5 }],
+      ['INVALID_INPUT', `'float32'`, good, { dtype: 'uint8', scale: 1 }],
+      ['INVALID_INPUT', `'maxSide'`, good, { maxSide: 16, multipleOf: 32 }],
+      ['INVALID_INPUT', 'needs 48', good, { into: new Float32Array(3) }],
+      ['INVALID_INPUT', 'Uint8Array', good, { into: new Uint8Array(48) }],
+      ['LIMIT_EXCEEDED', 'the image is 65536 by 65536', { ...good, width: 65536, height: 65536 }],
+      ['LIMIT_EXCEEDED', 'the tensor is', good, { width: 2 ** 32 + 1 }],
+      ['LIMIT_EXCEEDED', 'bytes', good, { width: 16384 }],
+    ].map(([code, cause, source, options]) => ({ code, cause, source, options })),
+  )('$code names $cause, and the next call works', async ({ code, cause, source, options }) => {
+    const error = { name: 'OcellusError', code, message: expect.stringContaining(cause) };
+    await expect(preprocess(source, options)).rejects.toMatchObject(error);
+    expect(await grayLevels(good)).toEqual(Array.from(good.data));
+  });
 });

@@ -15,6 +15,7 @@ type Sharp = (file: Uint8Array, options: { autoOrient: boolean; failOn: 'error' 
 
 async function importSharp(): Promise<Sharp> {
   try {
+    // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-assertion -- tsc must not look for the package.
     return ((await import('sharp' as string)) as { default: Sharp }).default;
   } catch (cause) {
     const advice = `run 'npm install sharp', or pass raw pixels (${messageOf(cause)})`;
