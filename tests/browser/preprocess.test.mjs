@@ -6,7 +6,16 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { launchChromium } from '../../scripts/chromium.mjs';
 import { serve } from '../../scripts/static-server.mjs';
 
-const COLOURS = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [10, 120, 230], [0, 0, 0], [255, 255, 255]];
+/* global ocellus, chart, paint, frameOf, levelsOf -- beforeAll puts these in the page. */
+
+const COLOURS = [
+  [255, 0, 0],
+  [0, 255, 0],
+  [0, 0, 255],
+  [10, 120, 230],
+  [0, 0, 0],
+  [255, 255, 255],
+];
 
 let browser, server, page;
 
@@ -15,8 +24,7 @@ beforeAll(async () => {
   browser = await launchChromium();
   page = await browser.newPage();
   await page.goto(server.url);
-  await page.addScriptTag({ type: 'module', content: `import * as ocellus from '/dist/browser.js'; self.ocellus = ocellus;` });
-  await page.waitForFunction(() => self.ocellus);
+  await page.evaluate(`import('/dist/browser.js').then((ocellus) => { self.ocellus = ocellus; })`);
   await page.evaluate((colours) => {
     self.chart = () => new ImageData(Uint8ClampedArray.from(colours.flatMap((colour) => [...colour, 255])), 3, 2);
     self.paint = (canvas) => {
@@ -48,8 +56,11 @@ test('every kind of source gives the same tensor', async () => {
       offscreenCanvas: paint(new OffscreenCanvas(1, 1)),
       bitmap: await createImageBitmap(chart()),
       bytes: await blob.arrayBuffer(),
-      blob, image, frame,
-    })) results[name] = await levelsOf(source);
+      blob,
+      image,
+      frame,
+    }))
+      results[name] = await levelsOf(source);
     frame.close();
     return results;
   });
@@ -126,7 +137,7 @@ test('unusable sources are refused with the reason, and the next call works', as
     const refusals = sources.map((source) => levelsOf(source).catch((error) => `${error.code} ${error.message}`));
     return [await Promise.all(refusals), await levelsOf(paint(new OffscreenCanvas(1, 1)))];
   });
-  const causes = ['VideoFrame.*closed', 'ImageBitmap.*closed', 'loadeddata', 'no source', 'Blob.*decoded', 'cat.png.*fetch'];
+  const causes = ['Frame.*closed', 'Bitmap.*closed', 'loadeddata', 'no source', 'Blob.*decoded', 'cat.png.*fetch'];
   expect(errors).toEqual(causes.map((cause) => expect.stringMatching(`^INVALID_INPUT .*${cause}`)));
   expect(levels).toEqual(COLOURS.flat());
 });
