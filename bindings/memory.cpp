@@ -13,7 +13,6 @@ ThreadPool& threadPool() {
 }
 
 #ifdef __wasm_atomics__
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker defines it.
 extern "C" void __wasm_init_tls(void* storage);
 
 /// Emscripten's own thread runtimes do this, and we use neither. Catching an exception needs it.

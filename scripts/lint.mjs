@@ -27,6 +27,7 @@ async function clangTidy() {
     '--',
     '--target=wasm32-unknown-emscripten',
     `--sysroot=${sysroot}`,
+    `-isystem${sysroot}/include/compat`,
     '-std=c++20',
     '-Isrc',
     '-msimd128',
