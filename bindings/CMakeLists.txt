@@ -2,7 +2,7 @@
 # makes the other two.
 file(GLOB sources CONFIGURE_DEPENDS "*.cpp")
 add_library(bindings OBJECT ${sources})
-target_link_libraries(bindings PUBLIC runtime image)
+target_link_libraries(bindings PUBLIC runtime image postprocess)
 
 set(exports _malloc)
 set(suffix "")

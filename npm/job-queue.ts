@@ -1,5 +1,5 @@
 /** A job yields wherever it is willing to let the event loop turn. */
-export type Job<Result> = Iterator<void, Result, void>;
+export type Job<Result> = Generator<void, Result, void>;
 
 interface Entry {
   job: Job<unknown>;
@@ -22,7 +22,7 @@ export class JobQueue {
       const position = this.#entries.findIndex((entry) => entry.job === job);
       if (position < 0) return;
       this.#entries.splice(position, 1)[0]?.reject(signal?.reason);
-      job.return?.();
+      job.return(undefined as Result);
     };
     const result = new Promise<unknown>((resolve, reject) => this.#entries.push({ job, resolve, reject }));
     this.#schedule(queueMicrotask);
@@ -61,6 +61,28 @@ export class JobQueue {
 }
 
 /** A job that never yields. */
-export function jobOf<Result>(work: () => Result): Job<Result> {
-  return { next: () => ({ done: true, value: work() }) };
+// eslint-disable-next-line require-yield
+export function* jobOf<Result>(work: () => Result): Job<Result> {
+  return work();
+}
+
+/** Tells a long job when to yield. */
+export class TimeSlices {
+  yielded = false;
+  #end: number;
+
+  constructor(private readonly milliseconds: number) {
+    this.#end = performance.now() + milliseconds;
+  }
+
+  get remaining(): number {
+    return this.#end - performance.now();
+  }
+
+  *yieldIfDue(): Job<void> {
+    if (this.remaining > 0) return;
+    this.yielded = true;
+    yield;
+    this.#end = performance.now() + this.milliseconds;
+  }
 }

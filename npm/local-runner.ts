@@ -2,10 +2,11 @@
 import type { Engine } from './engine/engine.js';
 import type { NativeBinding, NativeSession, NativeTensor } from './engine/native.js';
 import { invalidInput } from './errors.js';
-import { jobOf, JobQueue, type Job } from './job-queue.js';
+import { runOnImage, type WrittenInput } from './image-run.js';
+import { jobOf, JobQueue, TimeSlices, type Job } from './job-queue.js';
 import { describeModel } from './model-description.js';
 import {
-  copyOf,
+  capture,
   type Collect,
   type Listener,
   type ModelDescription,
@@ -22,6 +23,8 @@ const SLICE_MS = 25;
 /** A page's clock may tick only every 0.1 ms, so a profile is the mean of several runs. */
 const PROFILE_MS = 200;
 const MAX_PROFILE_RUNS = 100;
+
+type Input = RawTensor | WrittenInput;
 
 /** Users' listeners run between calls into the engine, never in the middle of a job. */
 function emit(events: TelemetryEvent[], listener: Listener): void {
@@ -69,8 +72,7 @@ export class LocalRunner implements Runner {
   // With nothing queued and no signal, a run happens at once, which saves copying its inputs.
   async run<Result>(request: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
     if (!signal && this.#queue.idle) return this.runSync(request, collect);
-    const captured = { ...request, inputs: request.inputs.map(copyOf) };
-    return this.#queue.add(this.#runJob(captured, collect, signal ? SLICE_MS : Infinity), signal);
+    return this.#queue.add(this.#runJob(capture(request), collect, signal ? SLICE_MS : Infinity), signal);
   }
 
   runSync<Result>(request: RunRequest, collect: Collect<Result>): Result {
@@ -78,9 +80,9 @@ export class LocalRunner implements Runner {
     return this.#runJob(request, collect, Infinity).next().value as Result;
   }
 
-  profile(inputs: RawTensor[]): Promise<ProfileStep[]> {
-    const request = { inputs: inputs.map(copyOf), lengths: [] };
-    return this.#queue.add(jobOf(() => this.#measure(request)));
+  profile(request: RunRequest): Promise<ProfileStep[]> {
+ const { inputs } = capture(request);
+ return this.#queue.add(jobOf(() => this.#measure(inputs)));
   }
 
   reset(): Promise<void> {
@@ -96,40 +98,52 @@ export class LocalRunner implements Runner {
     return this.engine.call(() => this.native.graphText());
   }
 
-  *#runJob<Result>(request: RunRequest, collect: Collect<Result>, sliceMs: number): Job<Result> {
-    let yielded = false;
+  *#runJob<Result>({ inputs, image, lengths }: RunRequest, collect: Collect<Result>, sliceMs: number): Job<Result> {
+    const slices = new TimeSlices(sliceMs);
     try {
-      const binding = this.#prepare(request);
-      while (!this.engine.call(() => this.native.advance(sliceMs))) {
-        yielded = true;
-        yield;
-      }
-      return collect(this.#views(binding.outputs, this.description.outputs), false);
+      if (!image) return collect({ outputs: yield* this.#runModel(inputs, lengths, 1, slices), owned: false, transforms: [] });
+      const runModel = (written: WrittenInput, runs: number): Job<RawTensor[]> =>
+        this.#runModel([...inputs.slice(0, image.input), written, ...inputs.slice(image.input)], lengths, runs, slices);
+      return collect(yield* runOnImage(this.engine, image, runModel));
     } finally {
-      if (yielded && !this.engine.crashed) this.native.cancel();
+      if (slices.yielded && !this.engine.crashed) this.native.cancel();
       if (this.listener && !this.engine.crashed) emit(this.native.events(), this.listener);
     }
   }
 
-  /** Selects the plan for the inputs' shapes and fills its inputs. */
-  #prepare({ inputs, lengths }: RunRequest): NativeBinding {
-    const isBound = (placed: NativeTensor, i: number): boolean =>
-      placed.shape.length === inputs[i]?.shape.length &&
-      placed.shape.every((size, axis) => size === inputs[i]?.shape[axis]);
+  /** One of `runs` whose outputs together must have the `lengths`. Gives views of the outputs. */
+  *#runModel(inputs: Input[], lengths: RunRequest['lengths'], runs: number, slices: TimeSlices): Job<RawTensor[]> {
+    const binding = this.#bind(inputs);
+    binding.outputs.forEach(({ length }, i) => {
+      if (lengths[i] === undefined || lengths[i] === runs * length) return;
+      const name = this.description.outputs[i]?.name;
+      invalidInput(`'into' has ${lengths[i]} elements for the output '${name}', which has ${runs * length}`);
+    });
+    this.#fill(binding, inputs);
+    do {
+      yield* slices.yieldIfDue();
+    } while (!this.engine.call(() => this.native.advance(slices.remaining)));
+    return this.#views(binding.outputs, this.description.outputs);
+  }
+
+  /** Selects the plan for the inputs' shapes. */
+  #bind(inputs: Input[]): NativeBinding {
+    const isBound = ({ shape }: NativeTensor, i: number): boolean =>
+      shape.length === inputs[i]?.shape.length && shape.every((size, axis) => size === inputs[i]?.shape[axis]);
     if (!this.#binding?.inputs.every(isBound)) {
       this.#binding = undefined;
       this.#binding = this.engine.call(() => this.native.bind(inputs.map((input) => input.shape)));
     }
-    this.#binding.outputs.forEach(({ length }, i) => {
-      if ((lengths[i] ?? length) === length) return;
-      invalidInput(
-        `'into' has ${lengths[i]} elements for the output '${this.description.outputs[i]?.name}', which has ${length}`,
-      );
-    });
-    this.#views(this.#binding.inputs, this.description.inputs).forEach(({ data }, i) => {
-      if (data.length > 0) copyInto(data, (inputs[i] as RawTensor).data);
-    });
     return this.#binding;
+  }
+
+  #fill(binding: NativeBinding, inputs: Input[]): void {
+    inputs.forEach((input, i) => {
+      const { address, length } = binding.inputs[i] as NativeTensor;
+      const ArrayType = ARRAY_TYPES[(this.description.inputs[i] as TensorInfo).dtype];
+      if ('write' in input) input.write(address, length * ArrayType.BYTES_PER_ELEMENT);
+      else if (length > 0) copyInto(new ArrayType(this.engine.heap, address, length), input.data);
+    });
   }
 
   #views(placed: NativeTensor[], infos: TensorInfo[]): RawTensor[] {
@@ -140,11 +154,11 @@ export class LocalRunner implements Runner {
   }
 
   /** A stateful model runs just once, since each run moves its state on. */
-  #measure(request: RunRequest): ProfileStep[] {
+  #measure(inputs: RawTensor[]): ProfileStep[] {
     const once = this.description.info.stateful;
     const runOnce = (): TelemetryEvent[] => {
-      this.#prepare(request);
-      this.engine.call(() => this.native.advance(Infinity));
+      this.#fill(this.#bind(inputs), inputs);
+ this.engine.call(() => this.native.advance(Infinity));
       return this.native.events();
     };
     try {

@@ -1,4 +1,7 @@
 // What a Session needs of a model, whether that is in this thread or in a worker.
+import type { Settings } from './image/options.js';
+import type { Pixels } from './image/pixels.js';
+import type { Transform } from './image/transform.js';
 import type { TensorData } from './tensor.js';
 import type { ProfileStep, SessionInfo, TelemetryEvent, TensorInfo } from './types.js';
 
@@ -7,15 +10,36 @@ export interface RawTensor {
   shape: readonly number[];
 }
 
-export interface RunRequest {
-  /** They are captured before the call returns. */
-  inputs: RawTensor[];
-  /** For each output, the length that the caller's array has, if there is one. */
-  lengths: (number | undefined)[];
+/** An input that is to be made from a picture. */
+export interface ImageFeed {
+  /** Its position among the model's inputs. */
+  input: number;
+  pixels: Pixels;
+  settings: Settings;
+  hasBatchAxis: boolean;
+  /** The model takes one region at a time. */
+  oneByOne: boolean;
 }
 
-/** Unless `owned`, the arrays are views of the engine's memory that are good for this call only. */
-export type Collect<Result> = (outputs: RawTensor[], owned: boolean) => Result;
+export interface RunRequest {
+  /** In the model's order, without the image. */
+  inputs: RawTensor[];
+  image?: ImageFeed;
+  /** For each output, the length that the caller's array has, if there is one. */
+  lengths: (number | undefined)[];
+  /** Whether the arrays are still the caller's, and so must be used or copied before the call returns. */
+  borrowed: boolean;
+}
+
+export interface Results {
+  outputs: RawTensor[];
+  /** If not, the arrays are views of the engine's memory that are good only while they are collected. */
+  owned: boolean;
+  /** One for each region of the image. */
+  transforms: Transform['data'][];
+}
+
+export type Collect<Result> = (results: Results) => Result;
 
 export interface ModelDescription {
   inputs: TensorInfo[];
@@ -36,7 +60,7 @@ export interface Runner {
   readonly description: ModelDescription;
   run<Result>(request: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result>;
   runSync?<Result>(request: RunRequest, collect: Collect<Result>): Result;
-  profile(inputs: RawTensor[]): Promise<ProfileStep[]>;
+  profile(request: RunRequest): Promise<ProfileStep[]>;
   reset(): Promise<void>;
   dispose(): Promise<void>;
 }
@@ -45,4 +69,16 @@ export function copyOf({ data, shape }: RawTensor): RawTensor {
   // Not `slice`, which on a Node Buffer gives a view.
   const copy: TensorData = (Object.getPrototypeOf(Uint8Array.prototype) as Uint8Array).slice.call(data);
   return { data: copy, shape: [...shape] };
+}
+
+/** The same request, on arrays of its own. */
+export function capture(request: RunRequest): RunRequest {
+  if (!request.borrowed) return request;
+  const { inputs, image } = request;
+  return { ...request, borrowed: false, inputs: inputs.map(copyOf), image: image && { ...image, pixels: copyOfPixels(image.pixels) } };
+}
+
+export function copyOfPixels(pixels: Pixels): Pixels {
+  // A detached array is empty, and cannot be read.
+  return { ...pixels, data: pixels.data.length > 0 ? new Uint8Array(pixels.data) : new Uint8Array(0) };
 }

@@ -1,11 +1,17 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+import { CallOrder } from './call-order.js';
 import { checkOptions, RECORD, SIGNAL } from './checks.js';
 import { invalidInput, OcellusError } from './errors.js';
+import { mapFrames } from './frames.js';
+import { describeImageInput } from './image-input.js';
+import { readImage } from './image/source.js';
+import { Transform } from './image/transform.js';
+import type { ImageSource } from './image/types.js';
 import { checkInputs, checkInto } from './inputs.js';
-import { copyOf, type Collect, type RawTensor, type Runner, type RunRequest } from './runner.js';
+import { capture, copyOf, type Collect, type RawTensor, type Runner, type RunRequest } from './runner.js';
 import { copyInto, Tensor } from './tensor.js';
 import { toChromeTrace } from './trace.js';
-import type { Inputs, Outputs, Profile, RunOptions, SessionInfo, TensorInfo } from './types.js';
+import type { ImageResult, Inputs, Outputs, Profile, RunImageOptions, RunOptions, SessionInfo, StreamResult, TensorInfo, VideoSource } from './types.js';
 
 const RUN_OPTIONS = { signal: SIGNAL, into: RECORD };
 const SYNC_OPTIONS = { into: RECORD };
@@ -27,6 +33,7 @@ export class Session {
   readonly outputs: readonly TensorInfo[];
   readonly info: SessionInfo;
   readonly #runner: Runner;
+  readonly #order = new CallOrder();
   readonly #allowsSync: boolean;
   #disposal: Promise<void> | undefined;
 
@@ -43,7 +50,41 @@ export class Session {
     const runner = this.#open();
     checkOptions(options, RUN_OPTIONS);
     options.signal?.throwIfAborted();
-    return runner.run(...this.#request(inputs, options), options.signal);
+    const [request, collect] = this.#request(inputs, options);
+    return this.#inTurn(request, (ready) => runner.run(ready, collect, options.signal), options.signal);
+  }
+
+  /**
+   * Preprocesses a picture straight into the model's input, and runs the model. The layout, the type
+   * and any fixed size come from the model.
+   */
+  async runImage(source: ImageSource, options: RunImageOptions = {}): Promise<ImageResult> {
+    const runner = this.#open();
+    const feed = describeImageInput(this.inputs, this.info.format, options);
+    const { inputs = {}, signal } = options;
+    signal?.throwIfAborted();
+    const [others, collectOutputs] = this.#request(inputs, options, feed.input);
+    const collect: Collect<ImageResult> = (results) => {
+      const transforms = results.transforms.map((data) => new Transform(data));
+      return { outputs: collectOutputs(results), transform: transforms[0] as Transform, transforms };
+    };
+    const run = (request: RunRequest): Promise<ImageResult> => runner.run(request, collect, signal);
+    const pixels = readImage(source);
+    if ('data' in pixels) return this.#inTurn({ ...others, image: { ...feed, pixels } }, run, signal);
+    const captured = capture(others);
+    return this.#order.after(pixels.then((own) => ({ ...captured, image: { ...feed, pixels: own } })), run, signal);
+  }
+
+  /**
+   * Runs the model on the newest frame of a video each time round the loop; late frames are dropped.
+   * A frame is valid until the next iteration. Leaving the loop frees it, and leaves the track running.
+   */
+  stream(source: VideoSource, options: RunImageOptions = {}): AsyncGenerator<StreamResult, void> {
+    // Mistakes show at once, rather than when the first frame comes.
+    this.#open();
+    describeImageInput(this.inputs, this.info.format, options);
+    const visit = async (frame: VideoFrame): Promise<StreamResult> => ({ ...(await this.runImage(frame, options)), frame, timestamp: frame.timestamp });
+    return mapFrames(source, visit, options.signal);
   }
 
   /** `run` without a promise, for a session that was loaded with `worker: false`. */
@@ -52,25 +93,27 @@ export class Session {
     // The default differs between a page and Node, and code should not work in just one of them.
     if (!this.#allowsSync || !runner.runSync)
       invalidInput('runSync needs a session that was loaded with { worker: false }');
-    checkOptions(options, SYNC_OPTIONS);
+    if (this.#order.blocked) invalidInput('runSync cannot wait for the image of an earlier runImage; await that call first');
+ checkOptions(options, SYNC_OPTIONS);
     return runner.runSync(...this.#request(inputs, options));
   }
 
   /** The time of each step, as the mean of several runs; of one run, if the model is stateful. */
   async profile(inputs: Inputs): Promise<Profile> {
-    const steps = await this.#open().profile(checkInputs(inputs, this.inputs));
+    const runner = this.#open();
+ const steps = await this.#inTurn(this.#request(inputs, {})[0], (request) => runner.profile(request));
     return { steps, trace: toChromeTrace(steps) };
   }
 
   /** Puts the model's variables back as they were at load, once earlier calls have finished. */
   async reset(): Promise<void> {
-    return this.#open().reset();
+    return this.#order.after(this.#open(), (runner) => runner.reset());
   }
 
   /** Frees the model, once earlier calls have finished. It is harmless twice. */
   dispose(): Promise<void> {
     abandoned.unregister(this);
-    return (this.#disposal ??= this.#runner.dispose());
+    return (this.#disposal ??= this.#order.after(this.#runner, (runner) => runner.dispose()));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -82,17 +125,23 @@ export class Session {
     return this.#runner;
   }
 
-  #request(inputs: Inputs, { into }: RunOptions): [RunRequest, Collect<Outputs>] {
+  #inTurn<Result>(request: RunRequest, start: (request: RunRequest) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.#order.after(this.#order.blocked ? capture(request) : request, start, signal);
+  }
+
+  /** `image` is the position of an input that is not among `inputs`. */
+  #request(inputs: Inputs, { into }: RunOptions, image?: number): [RunRequest, Collect<Outputs>] {
     const targets = into ? checkInto(into, this.outputs) : [];
-    const collect: Collect<Outputs> = (results, owned) =>
+    const collect: Collect<Outputs> = ({ outputs, owned }) =>
       Object.fromEntries(
         this.outputs.map(({ name, dtype }, i) => {
-          const result = results[i] as RawTensor;
+          const result = outputs[i] as RawTensor;
           const target = targets[i];
           if (target) copyInto(target, result.data);
           return [name, new Tensor(target ?? (owned ? result : copyOf(result)).data, result.shape, dtype)];
         }),
       );
-    return [{ inputs: checkInputs(inputs, this.inputs), lengths: targets.map((target) => target?.length) }, collect];
+    const tensors = checkInputs(inputs, this.inputs.filter((_, i) => i !== image));
+ return [{ inputs: tensors, lengths: targets.map((target) => target?.length), borrowed: true }, collect];
   }
 }

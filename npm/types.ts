@@ -1,3 +1,5 @@
+import type { Transform } from './image/transform.js';
+import type { ImageOptions } from './image/types.js';
 import type { DType, Tensor, TensorData, TensorLike } from './tensor.js';
 
 /** A URL, a file path (in Node), or the model's bytes in any form. */
@@ -49,6 +51,32 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** Arrays, by output name, to fill in place of new ones. */
   into?: Readonly<Record<string, TensorData>>;
+}
+
+export interface RunImageOptions extends Omit<ImageOptions, 'into'>, RunOptions {
+  /** Which input is the image, where several could be. */
+  input?: string;
+  /** The model's other inputs. */
+  inputs?: Inputs;
+}
+
+export interface ImageResult {
+  /** With `regions`, the first axis of each counts the regions. */
+  outputs: Outputs;
+  /** With `regions`, that of the first. */
+  transform: Transform;
+  /** One for each region. */
+  transforms: Transform[];
+}
+
+/** A video element, a MediaStream or a video track. It is structural, so that Node needs no DOM types. */
+export type VideoSource = { readonly videoWidth: number } | { getVideoTracks(): unknown[] } | { readonly kind: string };
+
+export interface StreamResult extends ImageResult {
+  /** The VideoFrame that the model saw. It is closed at the next iteration. */
+  frame: typeof globalThis extends { VideoFrame: { prototype: infer Frame } } ? Frame : unknown;
+  /** The frame's, in microseconds. */
+  timestamp: number;
 }
 
 export interface ProfileStep {

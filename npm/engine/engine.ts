@@ -22,6 +22,7 @@ function createMemory(shared: boolean): WebAssembly.Memory {
 }
 
 let current: Promise<Engine> | undefined;
+let running: Engine | undefined;
 
 export class Engine {
   readonly build: Build;
@@ -56,7 +57,7 @@ export class Engine {
       result = body();
     } catch (cause) {
       this.crashed = true;
-      current = undefined;
+      current = running = undefined;
       this.helpers.stop();
       throw new OcellusError(
         'DISPOSED',
@@ -89,12 +90,17 @@ async function instantiate(given?: CompiledEngine): Promise<Engine> {
       };
       glue
         .default({ wasmMemory: memory, instantiateWasm })
-        .then((native) => resolve(new Engine(compiled, native, memory, instance)))
+        .then((native) => resolve((running = new Engine(compiled, native, memory, instance))))
         .catch(reject);
     });
   } catch (cause) {
     throw new OcellusError('LOAD_FAILED', `could not start the engine: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** For callers that can spare a copy of their inputs by doing their work before they return. */
+export function runningEngine(): Engine | undefined {
+  return running;
 }
 
 /** A worker passes the module that its page compiled. */

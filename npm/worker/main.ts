@@ -4,12 +4,16 @@ import { connectToParent } from '#host/parent.js';
 import { getEngine } from '../engine/engine.js';
 import { messageOf, OcellusError } from '../errors.js';
 import { LocalRunner } from '../local-runner.js';
-import { copyOf, type RawTensor } from '../runner.js';
+import { copyOf, type Results } from '../runner.js';
 import type { TelemetryEvent } from '../types.js';
 import { buffersOf, type Command, type Reply, type Request } from './protocol.js';
 
 const runners = new Map<number, LocalRunner>();
 const abortableRuns = new Map<number, AbortController>();
+
+function own(results: Results): Results {
+  return results.owned ? results : { ...results, outputs: results.outputs.map(copyOf), owned: true };
+}
 
 async function execute(id: number, session: number, command: Command): Promise<unknown> {
   if (command.type === 'load') {
@@ -25,9 +29,9 @@ async function execute(id: number, session: number, command: Command): Promise<u
   switch (command.type) {
     case 'run':
       if (command.abortable) abortableRuns.set(id, new AbortController());
-      return runner.run(command.request, (outputs) => outputs.map(copyOf), abortableRuns.get(id)?.signal);
+      return runner.run(command.request, own, abortableRuns.get(id)?.signal);
     case 'profile':
-      return runner.profile(command.inputs);
+      return runner.profile(command.request);
     case 'reset':
       return runner.reset();
     case 'dispose':
@@ -41,7 +45,7 @@ async function answer(request: Request): Promise<void> {
   const { id, session, command } = request;
   try {
     const result = await execute(id, session, command);
-    post({ id, result } satisfies Reply, command.type === 'run' ? buffersOf(result as RawTensor[]) : []);
+    post({ id, result } satisfies Reply, command.type === 'run' ? buffersOf((result as Results).outputs) : []);
   } catch (error) {
     // What is not ours is a failed allocation, or an abort, whose reply nobody reads.
     post({

@@ -1,13 +1,13 @@
 // The messages between a page and its engine worker.
 import type { CompiledEngine } from '../engine/compile.js';
 import type { ErrorCode } from '../errors.js';
-import type { RawTensor, RunnerOptions, RunRequest } from '../runner.js';
+import type { RunnerOptions, RunRequest } from '../runner.js';
 import type { TelemetryEvent } from '../types.js';
 
 export type Command =
   | { type: 'load'; compiled: CompiledEngine; bytes: Uint8Array; options: RunnerOptions; telemetry: boolean }
   | { type: 'run'; request: RunRequest; abortable: boolean }
-  | { type: 'profile'; inputs: RawTensor[] }
+  | { type: 'profile'; request: RunRequest }
   | { type: 'reset' }
   | { type: 'dispose' };
 
@@ -18,6 +18,6 @@ export type Reply =
   | { id: number; code: ErrorCode; message: string }
   | { session: number; event: TelemetryEvent };
 
-export function buffersOf(tensors: RawTensor[]): ArrayBuffer[] {
+export function buffersOf(tensors: { data: ArrayBufferView }[]): ArrayBuffer[] {
   return tensors.map(({ data }) => data.buffer as ArrayBuffer);
 }

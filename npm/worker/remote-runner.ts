@@ -1,11 +1,11 @@
 // A model in the engine worker.
 import type { CompiledEngine } from '../engine/compile.js';
 import {
-  copyOf,
+  capture,
   type Collect,
   type Listener,
   type ModelDescription,
-  type RawTensor,
+  
   type Runner,
   type RunnerOptions,
   type RunRequest,
@@ -41,15 +41,15 @@ export class RemoteRunner implements Runner {
   }
 
   // Copies are transferred, since posting a view would clone all of its buffer, or share it.
-  async run<Result>({ inputs, lengths }: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
-    const request = { inputs: inputs.map(copyOf), lengths };
-    const command = { type: 'run', request, abortable: Boolean(signal) } as const;
-    return collect(await this.worker.send(this.session, command, buffersOf(request.inputs), signal), true);
+  async run<Result>(given: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
+    const request = capture(given);
+    const transfer = buffersOf(request.image ? [...request.inputs, request.image.pixels] : request.inputs);
+    return collect(await this.worker.send(this.session, { type: 'run', request, abortable: Boolean(signal) }, transfer, signal));
   }
 
-  profile(given: RawTensor[]): Promise<ProfileStep[]> {
-    const inputs = given.map(copyOf);
-    return this.worker.send(this.session, { type: 'profile', inputs }, buffersOf(inputs));
+  profile(given: RunRequest): Promise<ProfileStep[]> {
+    const request = capture(given);
+    return this.worker.send(this.session, { type: 'profile', request }, buffersOf(request.inputs));
   }
 
   reset(): Promise<void> {

@@ -10,6 +10,16 @@ namespace {
 
 using namespace simd;
 
+/// Value i of line j is at `i * valueStride + j * lineStride`; one of the strides is 1.
+struct Softmax {
+  const float* input;
+  float* output;
+  size_t length;
+  size_t valueStride;
+  size_t lines;
+  size_t lineStride;
+};
+
 /// A shorter row would spend its time combining lanes.
 constexpr size_t kLongRow = 12;
 
@@ -54,9 +64,7 @@ OCELLUS_KERNEL void softmaxLanes(const Softmax& job, size_t firstLine) {
   for (size_t i = 0; i < end; i += job.valueStride) write(output + i, read(output + i) * scale);
 }
 
-}  // namespace
-
-void softmax(const Softmax& job) {
+void softmaxLines(const Softmax& job) {
   if (job.valueStride == 1 && job.length >= kLongRow) {
     for (size_t line = 0; line < job.lines; ++line) {
       softmaxRow(job.input + line * job.lineStride, job.output + line * job.lineStride, job.length);
@@ -64,6 +72,15 @@ void softmax(const Softmax& job) {
     return;
   }
   for (size_t line = 0; line < job.lines; line += kLanes) softmaxLanes(job, line);
+}
+
+}  // namespace
+
+void softmaxAlongAxis(const float* input, float* output, size_t outer, size_t length, size_t inner, size_t columns) {
+  if (inner == 1) return softmaxLines({input, output, length, 1, outer, length});
+  for (size_t offset = 0; offset < outer * length * inner; offset += length * inner) {
+    softmaxLines({input + offset, output + offset, length, inner, columns, 1});
+  }
 }
 
 }  // namespace ocellus::kernels

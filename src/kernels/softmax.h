@@ -4,17 +4,8 @@
 
 namespace ocellus::kernels {
 
-/// The softmax of each of `lines` lines of `length` values. Value i of line j is at
-/// `i * valueStride + j * lineStride`, in the output as in the input; one of the strides is 1.
-struct Softmax {
-  const float* input;
-  float* output;
-  size_t length;
-  size_t valueStride;
-  size_t lines;
-  size_t lineStride;
-};
-
-void softmax(const Softmax& job);
+/// The softmax along the middle axis of [outer, length, inner], for the first `columns` positions
+/// of the last axis. The output may be the input.
+void softmaxAlongAxis(const float* input, float* output, size_t outer, size_t length, size_t inner, size_t columns);
 
 }  // namespace ocellus::kernels

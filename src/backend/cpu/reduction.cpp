@@ -89,12 +89,8 @@ void lowerSoftmax(Lowering& lowering) {
       "softmax", tasks.count(), 0,
       [=, input = lowering.input(0).data, output = lowering.output().data](size_t task, float*) {
         const LineTasks::Part part = tasks.part(task);
-        size_t offset = part.firstOuter * split.size * split.inner + part.firstInner;
-        if (split.inner == 1)
-          return kernels::softmax({input + offset, output + offset, split.size, 1, part.outers, split.size});
-        for (size_t i = 0; i < part.outers; ++i, offset += split.size * split.inner) {
-          kernels::softmax({input + offset, output + offset, split.size, split.inner, part.inners, 1});
-        }
+        const size_t offset = part.firstOuter * split.size * split.inner + part.firstInner;
+    kernels::softmaxAlongAxis(input + offset, output + offset, part.outers, split.size, split.inner, part.inners);
       });
 }
 
