@@ -1,7 +1,7 @@
 // Finds the faces in a photograph, prints them, and writes a picture with their boxes.
 //
 //   node examples/detect-faces.mjs PHOTO [OUTPUT]
-import { load, OcellusError, preprocess } from 'ocellus';
+import { load, OcellusError } from 'ocellus';
 import sharp from 'sharp';
 
 import { decodeFaces, IMAGE_OPTIONS } from './blazeface.mjs';
@@ -30,8 +30,8 @@ const [photo, output = 'faces.png'] = process.argv.slice(2);
 try {
   if (!photo) throw new OcellusError('INVALID_INPUT', 'usage: detect-faces.mjs PHOTO [OUTPUT]');
   const session = await load(MODEL);
-  const { tensor, transform } = await preprocess(photo, IMAGE_OPTIONS);
-  const faces = decodeFaces(await session.run({ input: tensor }), transform);
+  const { outputs, transform } = await session.runImage(photo, IMAGE_OPTIONS);
+  const faces = await decodeFaces(outputs, transform);
 
   console.log(`${faces.length} ${faces.length === 1 ? 'face' : 'faces'} in ${photo}`);
   for (const { score, box } of faces) {

@@ -1,4 +1,4 @@
-import { load, preprocess } from 'ocellus';
+import { load } from 'ocellus';
 
 import { decodeFaces, IMAGE_OPTIONS } from '../examples/blazeface.mjs';
 
@@ -24,8 +24,8 @@ function draw(picture, faces) {
 async function show(file) {
   const picture = await createImageBitmap(file);
   try {
-    const { tensor, transform } = await preprocess(picture, IMAGE_OPTIONS);
-    const faces = decodeFaces(await (await session).run({ input: tensor }), transform);
+    const { outputs, transform } = await (await session).runImage(picture, IMAGE_OPTIONS);
+    const faces = await decodeFaces(outputs, transform);
     draw(picture, faces);
     status.textContent = `${faces.length} ${faces.length === 1 ? 'face' : 'faces'}`;
   } finally {

@@ -9,7 +9,7 @@ import { expect, test } from '@jest/globals';
 import sharp from 'sharp';
 
 import { FACE_MODEL, ROOT } from '../support/models.mjs';
-import { PHOTO, testWithPhoto } from '../support/photo.mjs';
+import { FACE_BOX, PHOTO, testWithPhoto } from '../support/photo.mjs';
 
 const node = async (...args) =>
   (await promisify(execFile)(process.execPath, args, { cwd: ROOT, timeout: 50_000 })).stdout;
@@ -36,9 +36,7 @@ testWithPhoto('the example finds the face in the sample photograph, and draws it
       .match(/from \((\d+), (\d+)\) to \((\d+), (\d+)\)/)
       .slice(1)
       .map(Number);
-    // From the same model in LiteRT, on the picture as OpenCV resizes it.
-    const reference = [178.7, 82.3, 271.2, 174.8];
-    reference.forEach((expected, i) => expect(Math.abs(box[i] - expected)).toBeLessThanOrEqual(1));
+    FACE_BOX.forEach((expected, i) => expect(Math.abs(box[i] - expected)).toBeLessThanOrEqual(1));
     const corner = await sharp(output)
       .extract({ left: box[0], top: box[1], width: 1, height: 1 })
       .removeAlpha()
