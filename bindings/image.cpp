@@ -70,16 +70,20 @@ Options optionsFromJs(const val& options) {
   readChannels(options["mean"], result.encoding.mean);
   readChannels(options["std"], result.encoding.std);
   readChannels(options["pad"], result.encoding.pad);
+  if (const val steps = options["quantization"]; !steps.isUndefined())
+    result.encoding.quantization = {steps["scale"].as<double>(), steps["zeroPoint"].as<double>()};
   return result;
 }
 
-val axisToJs(const AxisPlacement& axis) {
+val sizeToJs(Size size) {
   val result = val::object();
-  result.set("source", axis.source);
-  result.set("resized", axis.resized);
-  result.set("offset", axis.offset);
-  result.set("tensor", axis.tensor);
+  result.set("width", size.width);
+  result.set("height", size.height);
   return result;
+}
+
+val matrixToJs(const Matrix& matrix) {
+  return toJsArray(matrix, [](double x) { return x; });
 }
 
 class ImageJob {
@@ -102,18 +106,23 @@ class ImageJob {
       plan.set("ranges", addressOf(ranges_.data()));
       plan.set("rangeCount", ranges_.size() / 2);
       plan.set("shape", toJsArray(preprocessor_->shape(), [](int32_t size) { return size; }));
-      plan.set("x", axisToJs(preprocessor_->placement().x));
-      plan.set("y", axisToJs(preprocessor_->placement().y));
+      const Placement& placement = preprocessor_->placement();
+      plan.set("matrices", toJsArray(std::array<Matrix, 1>{placement.matrix()}, matrixToJs));
+      plan.set("tensorSize", sizeToJs({placement.x.tensor, placement.y.tensor}));
+      plan.set("sourceSize", sizeToJs(picture.size));
       return plan;
     });
   }
 
-  uint32_t run() {
+  uint32_t write(uint32_t /*region*/, uint32_t address) {
     guard([&] {
-      tensor_.reserve(preprocessor_->tensorBytes());
-      preprocessor_->run(pixels_.data() + misalignment_, tensor_.data());
+      if (!address) {
+        tensor_.reserve(preprocessor_->tensorBytes());
+        address = addressOf(tensor_.data());
+      }
+      preprocessor_->run(pixels_.data() + misalignment_, reinterpret_cast<void*>(address));
     });
-    return addressOf(tensor_.data());
+    return address;
   }
 
  private:
@@ -130,7 +139,7 @@ EMSCRIPTEN_BINDINGS(image) {
   emscripten::class_<ImageJob>("ImageJob")
       .constructor<>()
       .function("prepare", &ImageJob::prepare)
-      .function("run", &ImageJob::run);
+      .function("write", &ImageJob::write);
 }
 
 }  // namespace ocellus::bindings

@@ -2,7 +2,7 @@
 import type { NativeModule, NativeObject } from '../engine/native.js';
 import type { Settings } from './options.js';
 import type { Pixels } from './pixels.js';
-import type { AxisPlacement } from './transform.js';
+import type { ImageSize } from './types.js';
 
 export interface NativeImagePlan {
   /** The address at which the source's bytes belong. */
@@ -11,15 +11,17 @@ export interface NativeImagePlan {
   ranges: number;
   rangeCount: number;
   shape: number[];
-  x: AxisPlacement;
-  y: AxisPlacement;
+  /** From source to tensor, for each region. */
+  matrices: number[][];
+  tensorSize: ImageSize;
+  sourceSize: ImageSize;
 }
 
 export interface NativeImageJob extends NativeObject {
   /** Checks the sizes, and reads no pixel. */
   prepare(pixels: Pixels, settings: Settings): NativeImagePlan;
-  /** Gives the address of the tensor. */
-  run(): number;
+  /** Gives the address of the tensor, which is the job's own where `address` is 0. */
+  write(region: number, address: number): number;
 }
 
 export interface NativeImageModule extends NativeModule {

@@ -8,10 +8,15 @@ const CHANNELS: Readonly<Record<TensorFormat, number>> = { RGB: 3, BGR: 3, GRAY:
 const NORMALIZING = ['scale', 'mean', 'std'] as const;
 type ChannelOption = (typeof NORMALIZING)[number] | 'pad';
 
-/** Options in which each list has a number for every channel. */
-export type Settings = Omit<ImageOptions, ChannelOption> & { format: TensorFormat; dtype: ImageDType } & Partial<
-    Record<ChannelOption, number[]>
-  >;
+/** value = (integer − zeroPoint) × scale. */
+interface Quantization {
+  readonly scale: number;
+  readonly zeroPoint: number;
+}
+
+/** Options in which each list has a number for every channel. Apart from `into`, they can be posted to a worker. */
+export type Settings = Omit<ImageOptions, ChannelOption> &
+  Partial<Record<ChannelOption, number[]>> & { format: TensorFormat; dtype: ImageDType; quantization?: Quantization };
 
 const listOf = (value: unknown): unknown[] =>
   Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as ArrayLike<unknown>) : [value];
@@ -21,7 +26,7 @@ function perChannel(expected: string, fits: (value: number) => boolean = () => t
   return [`${expected}, or a list with one for each channel`, (value) => listOf(value).every(isValid)];
 }
 
-const RULES: Readonly<Record<keyof ImageOptions, Rule>> = {
+export const RULES: Readonly<Record<keyof ImageOptions, Rule>> = {
   width: POSITIVE_INTEGER,
   height: POSITIVE_INTEGER,
   maxSide: POSITIVE_INTEGER,
@@ -40,7 +45,8 @@ const RULES: Readonly<Record<keyof ImageOptions, Rule>> = {
   into: ['a typed array', (value) => ArrayBuffer.isView(value)],
 };
 
-export function settingsFrom(options: ImageOptions): Settings {
+/** With a quantisation, an integer tensor may be normalised too. */
+export function settingsFrom(options: ImageOptions, quantization?: Quantization): Settings {
   checkOptions(options, RULES);
   const { format = 'RGB', dtype = 'float32', into } = options;
   const channelsOf = (name: ChannelOption): number[] | undefined => {
@@ -55,7 +61,7 @@ export function settingsFrom(options: ImageOptions): Settings {
   const [scale, mean, std] = NORMALIZING.map(channelsOf);
 
   const normalizing = NORMALIZING.find((name) => options[name] !== undefined);
-  if (normalizing && dtype !== 'float32') {
+  if (normalizing && dtype !== 'float32' && !quantization) {
     invalidInput(`the option '${normalizing}' needs the dtype 'float32'; ${dtype} tensors hold plain pixel levels`);
   }
   const largeMean = scale ? undefined : mean?.find((value) => Math.abs(value) > 1);
@@ -66,5 +72,5 @@ export function settingsFrom(options: ImageOptions): Settings {
     );
   }
   if (into && !holds(into, dtype)) invalidInput(`the option 'into' is a ${classOf(into)}, but the dtype is ${dtype}`);
-  return { ...options, format, dtype, scale, mean, std, pad: channelsOf('pad') };
+  return { ...options, format, dtype, scale, mean, std, pad: channelsOf('pad'), quantization: normalizing && quantization };
 }

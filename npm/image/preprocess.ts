@@ -1,21 +1,15 @@
 import { getEngine, type Engine } from '../engine/engine.js';
 import { invalidInput, OcellusError } from '../errors.js';
 import { ARRAY_TYPES, copyInto, Tensor, type TensorData } from '../tensor.js';
-import type { NativeImageModule, NativeImagePlan } from './native.js';
+import { ImageJob } from './job.js';
 import { settingsFrom, type Settings } from './options.js';
 import type { Pixels } from './pixels.js';
 import { readImage } from './source.js';
-import { Transform } from './transform.js';
+import type { Transform } from './transform.js';
 import type { ImageArrays, ImageDType, ImageOptions, ImageSource, PreprocessResult } from './types.js';
 
 /** Once the engine is at hand, a call does its work before it returns, which saves copying the source. */
 let started: Engine | undefined;
-
-function copyNeededRows(engine: Engine, plan: NativeImagePlan, { data }: Pixels): void {
-  const heap = new Uint8Array(engine.heap, plan.pixels);
-  const ranges = new Uint32Array(engine.heap, plan.ranges, 2 * plan.rangeCount);
-  for (let i = 0; i < ranges.length; i += 2) heap.set(data.subarray(ranges[i], ranges[i + 1]), ranges[i]);
-}
 
 function allocate(dtype: ImageDType, length: number): TensorData {
   try {
@@ -27,20 +21,18 @@ function allocate(dtype: ImageDType, length: number): TensorData {
 
 function convert(engine: Engine, pixels: Pixels, settings: Settings): PreprocessResult {
   const { dtype, into } = settings;
-  const job = engine.call(() => new (engine.native as NativeImageModule).ImageJob());
+  const job = new ImageJob(engine, pixels, settings);
   try {
-    const plan = engine.call(() => job.prepare(pixels, settings));
-    const length = plan.shape.reduce((product, size) => product * size);
+    const length = job.shape.reduce((product, size) => product * size);
     if (into && into.length !== length) {
-      invalidInput(`the option 'into' has ${into.length} elements, but [${plan.shape.join(', ')}] needs ${length}`);
+      invalidInput(`the option 'into' has ${into.length} elements, but [${job.shape.join(', ')}] needs ${length}`);
     }
-    copyNeededRows(engine, plan, pixels);
-    const address = engine.call(() => job.run());
+    const address = job.write(0);
     const data = into ?? (allocate(dtype, length) as ImageArrays[ImageDType]);
     copyInto(data, new ARRAY_TYPES[dtype](engine.heap, address, length));
-    return { tensor: new Tensor(data, plan.shape, dtype), transform: new Transform(plan.x, plan.y) };
+    return { tensor: new Tensor(data, job.shape, dtype), transform: job.transforms[0] as Transform };
   } finally {
-    engine.free(job);
+    job.free();
   }
 }
 

@@ -1,12 +1,12 @@
 import { BOOLEAN, checkOptions, oneOf } from '../checks.js';
 import { invalidInput } from '../errors.js';
+import type { ImageSize } from './types.js';
 
-/** Along one axis, `source` pixels became `resized` pixels, which start at `offset` among the `tensor` pixels. */
-export interface AxisPlacement {
-  readonly source: number;
-  readonly resized: number;
-  readonly offset: number;
-  readonly tensor: number;
+/** @internal Plain data, which can cross from a worker. */
+export interface TransformData {
+  readonly matrix: readonly number[];
+  readonly tensorSize: ImageSize;
+  readonly sourceSize: ImageSize;
 }
 
 export type Point = [x: number, y: number];
@@ -29,26 +29,67 @@ export type MappedBoxes<Given extends Boxes> = Given extends readonly number[]
 
 const BOX_RULES = { format: oneOf('xyxy', 'yxyx', 'xywh', 'cxcywh'), normalized: BOOLEAN };
 
-/** A coordinate × gain + shift. A length takes only the gain. */
-type AxisMap = readonly [gain: number, shift: number];
-type Direction = (axis: AxisPlacement, unit: number) => AxisMap;
+type Matrix = readonly [number, number, number, number, number, number, number, number, number];
+type Box = [number, number, number, number];
+type PointMap = (x: number, y: number) => Point;
 
-const TO_SOURCE: Direction = ({ source, resized, offset }, unit) => [
-  (unit * source) / resized,
-  (-offset * source) / resized,
-];
-const TO_TENSOR: Direction = ({ source, resized, offset }, unit) => [resized / source / unit, offset / unit];
+/** For each format: to 'xyxy', and back. */
+const CORNERS: Readonly<Record<BoxOptions['format'], readonly [(box: Box) => Box, (box: Box) => Box]>> = {
+  xyxy: [(box) => box, (box) => box],
+  yxyx: [([y0, x0, y1, x1]) => [x0, y0, x1, y1], ([x0, y0, x1, y1]) => [y0, x0, y1, x1]],
+  xywh: [([x, y, w, h]) => [x, y, x + w, y + h], ([x0, y0, x1, y1]) => [x0, y0, x1 - x0, y1 - y0]],
+  cxcywh: [
+    ([x, y, w, h]) => [x - w / 2, y - h / 2, x + w / 2, y + h / 2],
+    ([x0, y0, x1, y1]) => [(x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0],
+  ],
+};
+
+/** Adding 0 turns −0 into 0. */
+function project([a, b, c, d, e, f, g, h, i]: Matrix, x: number, y: number): Point {
+  const depth = g * x + h * y + i;
+  return [(a * x + b * y + c) / depth + 0, (d * x + e * y + f) / depth + 0];
+}
+
+/** The inverse but for a factor, which `project` divides out. */
+function adjugate([a, b, c, d, e, f, g, h, i]: Matrix): Matrix {
+  // prettier-ignore
+  return [
+    e * i - f * h, c * h - b * i, b * f - c * e,
+    f * g - d * i, a * i - c * g, c * d - a * f,
+    d * h - e * g, b * g - a * h, a * e - b * d,
+  ];
+}
 
 const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || ArrayBuffer.isView(value);
 
-/** The maps repeat along the list. */
-function mapNumbers(list: unknown, maps: AxisMap[], fits: (length: number) => boolean, expected: string): number[] {
+function numbersOf(list: unknown, fits: (length: number) => boolean, expected: string): number[] {
   if (!isList(list) || !fits(list.length)) invalidInput(expected);
-  return Array.from(list, (value, i) => {
-    if (typeof value !== 'number') invalidInput(expected);
-    const [gain, shift] = maps[i % maps.length] as AxisMap;
-    return value * gain + shift;
-  });
+  return Array.from(list, (value) => (typeof value === 'number' ? value : invalidInput(expected)));
+}
+
+function pointOf(point: unknown): Point {
+  return numbersOf(point, (length) => length === 2, 'a point must be two numbers, [x, y]') as Point;
+}
+
+/** The upright box around the four mapped corners. */
+function mapCorners([x0, y0, x1, y1]: Box, map: PointMap): Box {
+  const corners = [map(x0, y0), map(x1, y0), map(x1, y1), map(x0, y1)];
+  const xs = corners.map(([x]) => x);
+  const ys = corners.map(([, y]) => y);
+  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+}
+
+function mapBoxes(boxes: Boxes, format: BoxOptions['format'], map: PointMap): number[] | number[][] | Float32Array {
+  const [toCorners, fromCorners] = CORNERS[format];
+  const mapBox = (box: number[]): Box => fromCorners(mapCorners(toCorners(box as Box), map));
+  const expected = 'boxes must have four numbers each, all in one list or in a list each';
+  if (Array.isArray(boxes) && isList(boxes[0])) {
+    return boxes.map((box) => mapBox(numbersOf(box, (length) => length === 4, expected)));
+  }
+  const numbers = numbersOf(boxes, (length) => length % 4 === 0, expected);
+  const mapped: number[] = [];
+  for (let i = 0; i < numbers.length; i += 4) mapped.push(...mapBox(numbers.slice(i, i + 4)));
+  return Array.isArray(boxes) ? mapped : Float32Array.from(mapped);
 }
 
 /**
@@ -56,49 +97,53 @@ function mapNumbers(list: unknown, maps: AxisMap[], fits: (length: number) => bo
  * corner. Nothing is clipped: a point in the padding lies outside of the source.
  */
 export class Transform {
-  readonly #x: AxisPlacement;
-  readonly #y: AxisPlacement;
+  /** From source to tensor: 3×3, row-major. */
+  readonly matrix: readonly number[];
+  readonly tensorSize: ImageSize;
+  readonly sourceSize: ImageSize;
+  readonly #inverse: Matrix;
 
   /** @internal */
-  constructor(x: AxisPlacement, y: AxisPlacement) {
-    this.#x = x;
-    this.#y = y;
+  constructor({ matrix, tensorSize, sourceSize }: TransformData) {
+    this.matrix = Object.freeze([...matrix]);
+    this.tensorSize = tensorSize;
+    this.sourceSize = sourceSize;
+    this.#inverse = adjugate(matrix as Matrix);
+  }
+
+  /** @internal */
+  get data(): TransformData {
+    return { matrix: this.matrix, tensorSize: this.tensorSize, sourceSize: this.sourceSize };
   }
 
   toSource(point: ArrayLike<number>): Point {
-    return this.#mapPoint(TO_SOURCE, point);
+    return project(this.#inverse, ...pointOf(point));
   }
 
   toTensor(point: ArrayLike<number>): Point {
-    return this.#mapPoint(TO_TENSOR, point);
+    return project(this.matrix as Matrix, ...pointOf(point));
   }
 
+  /** A box that is turned or in perspective gives the upright box around it. */
   boxesToSource<Given extends Boxes>(boxes: Given, options: BoxOptions): MappedBoxes<Given> {
-    return this.#mapBoxes(TO_SOURCE, boxes, options) as MappedBoxes<Given>;
+    const { width, height } = this.#unitFor(options);
+    const map: PointMap = (x, y) => project(this.#inverse, x * width, y * height);
+    return mapBoxes(boxes, options.format, map) as MappedBoxes<Given>;
   }
 
   boxesToTensor<Given extends Boxes>(boxes: Given, options: BoxOptions): MappedBoxes<Given> {
-    return this.#mapBoxes(TO_TENSOR, boxes, options) as MappedBoxes<Given>;
+    const { width, height } = this.#unitFor(options);
+    const map: PointMap = (x, y) => {
+      const [column, row] = project(this.matrix as Matrix, x, y);
+      return [column / width, row / height];
+    };
+    return mapBoxes(boxes, options.format, map) as MappedBoxes<Given>;
   }
 
-  #mapPoint(direction: Direction, point: ArrayLike<number>): Point {
-    const maps = [direction(this.#x, 1), direction(this.#y, 1)];
-    return mapNumbers(point, maps, (length) => length === 2, 'a point must be two numbers, [x, y]') as Point;
-  }
-
-  #mapBoxes(direction: Direction, boxes: Boxes, options?: BoxOptions): number[] | number[][] | Float32Array {
+  /** Checks the options, and gives the pixels that 1 stands for in the tensor. */
+  #unitFor(options?: BoxOptions): ImageSize {
     checkOptions(options ?? {}, BOX_RULES);
     if (!options?.format) invalidInput(`boxes need the option 'format', which is ${BOX_RULES.format[0]}`);
-    const { format, normalized } = options;
-    const axes = format === 'yxyx' ? [this.#y, this.#x] : [this.#x, this.#y];
-    const point = axes.map((axis) => direction(axis, normalized ? axis.tensor : 1));
-    const maps = [...point, ...(format.endsWith('wh') ? point.map(([gain]): AxisMap => [gain, 0]) : point)];
-
-    const expected = 'boxes must have four numbers each, all in one list or in a list each';
-    if (Array.isArray(boxes) && isList(boxes[0])) {
-      return boxes.map((box) => mapNumbers(box, maps, (length) => length === 4, expected));
-    }
-    const mapped = mapNumbers(boxes, maps, (length) => length % 4 === 0, expected);
-    return Array.isArray(boxes) ? mapped : Float32Array.from(mapped);
+    return options.normalized ? this.tensorSize : { width: 1, height: 1 };
   }
 }

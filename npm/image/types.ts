@@ -17,14 +17,14 @@ export interface RawImage {
   readonly colorSpace?: { readonly matrix?: string | null; readonly fullRange?: boolean | null };
 }
 
-interface Sized {
+export interface ImageSize {
   readonly width: number;
   readonly height: number;
 }
 
-type ImageDataLike = Sized & { readonly data: Uint8ClampedArray; readonly colorSpace: string };
-type CanvasLike = Sized & { getContext(id: never): unknown };
-type ImageBitmapLike = Sized & { close(): void };
+type ImageDataLike = ImageSize & { readonly data: Uint8ClampedArray; readonly colorSpace: string };
+type CanvasLike = ImageSize & { getContext(id: never): unknown };
+type ImageBitmapLike = ImageSize & { close(): void };
 type ImageElementLike = { readonly naturalWidth: number };
 type VideoElementLike = { readonly videoWidth: number };
 type VideoFrameLike = { readonly codedWidth: number; close(): void };

@@ -32,16 +32,18 @@ TensorWriter::TensorWriter(Size size, const Encoding& encoding)
     : size_(size),
       layout_(encoding.layout),
       dtype_(encoding.dtype),
+      quantizes_(dtype_ != DType::Float32 && encoding.quantization),
       channels_(packingOf(encoding.format).bytes),
       pixelStride_(layout_ == Layout::Nhwc ? channels_ : 1),
       byteCount_(toSize(int64_t{size.width} * size.height * channels_ * elementSize(dtype_))),
       padding_(size.width * kRgbaBytes) {
   const Packing packing = packingOf(encoding.format);
   const bool planar = layout_ == Layout::Nchw;
+  const Quantization steps = encoding.quantization && quantizes_ ? *encoding.quantization : Quantization{1, 0};
   for (size_t channel = 0; channel < channels_; ++channel) {
     const size_t byte = std::find(packing.byteOf.begin(), packing.byteOf.end(), channel) - packing.byteOf.begin();
-    const auto gain = static_cast<float>(encoding.scale[channel] / encoding.std[channel]);
-    const auto bias = static_cast<float>(-encoding.mean[channel] / encoding.std[channel]);
+    const auto gain = static_cast<float>(encoding.scale[channel] / encoding.std[channel] / steps.scale);
+    const auto bias = static_cast<float>(steps.zeroPoint - encoding.mean[channel] / encoding.std[channel] / steps.scale);
     requireInput(std::isfinite(gain * 255 + bias), "the options 'scale', 'mean' and 'std' give values beyond float32");
     for (size_t pixel = 0; pixel < kLanes; ++pixel) {
       const size_t element = planar ? channel * kLanes + pixel : pixel * channels_ + channel;
@@ -61,26 +63,33 @@ std::array<int32_t, 4> TensorWriter::shape() const {
   return {1, size_.height, size_.width, channels};
 }
 
-template <class Element>
+template <class Element, bool kNormalizes>
 OCELLUS_KERNEL void TensorWriter::writeQuads(const Quad& quad, const uint8_t* rgba, size_t pixels,
                                              Element* output) const {
-  constexpr bool kFloat = std::is_same_v<Element, float>;
   using Elements = std::array<Element, kLanes>;
   v128_t swizzle = wasm_v128_load32_zero(&quad.bytes);
-  if (kFloat) {
+  if (kNormalizes) {
     // Widens too: the three upper bytes of each lane get indices that are out of range.
     swizzle = wasm_v128_or(wasm_u32x4_extend_low_u16x8(wasm_u16x8_extend_low_u8x16(swizzle)), wasm_i32x4_splat(~255));
   }
   const Float4 gain = load(quad.gain.data());
   const Float4 bias = load(quad.bias.data());
   const uint32_t signs = dtype_ == DType::Int8 ? 0x80808080 : 0;
+  const Float4 lowest = splat(signs ? INT8_MIN : 0);
+  const Float4 highest = lowest + UINT8_MAX;
+  // Added to a small number, it leaves the nearest integer in the lowest bits.
+  const Float4 rounder = constant(0x1.8p23F);
   const auto encode = [&](const uint8_t* group, Element* target) {
     const v128_t levels = wasm_i8x16_swizzle(wasm_v128_load(group), swizzle);
-    if constexpr (kFloat) {
-      simd::store(target, as<Float4>(wasm_f32x4_convert_i32x4(levels)) * gain + bias);
-    } else {
+    if constexpr (!kNormalizes) {
       const uint32_t bytes = as<Uint4>(levels)[0] ^ signs;
       __builtin_memcpy(target, &bytes, sizeof bytes);
+    } else if constexpr (const Float4 values = as<Float4>(wasm_f32x4_convert_i32x4(levels)) * gain + bias;
+                         std::is_same_v<Element, float>) {
+      simd::store(target, values);
+    } else {
+      const auto rounded = as<v128_t>(clamp(values, lowest, highest) + rounder);
+      wasm_v128_store32_lane(target, wasm_i8x16_swizzle(rounded, wasm_i32x4_splat(0x0c080400)), 0);
     }
   };
 
@@ -99,9 +108,11 @@ void TensorWriter::store(void* tensor, int32_t row, int32_t begin, int32_t end, 
   const size_t first = (static_cast<size_t>(row) * size_.width + begin) * pixelStride_;
   for (size_t i = 0; i < channels_; ++i) {
     if (dtype_ == DType::Float32) {
-      writeQuads(quads_[i], rgba, end - begin, static_cast<float*>(tensor) + first);
+      writeQuads<float, true>(quads_[i], rgba, end - begin, static_cast<float*>(tensor) + first);
+    } else if (quantizes_) {
+      writeQuads<uint8_t, true>(quads_[i], rgba, end - begin, static_cast<uint8_t*>(tensor) + first);
     } else {
-      writeQuads(quads_[i], rgba, end - begin, static_cast<uint8_t*>(tensor) + first);
+      writeQuads<uint8_t, false>(quads_[i], rgba, end - begin, static_cast<uint8_t*>(tensor) + first);
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "base/buffer.h"
 #include "image/picture.h"
@@ -11,6 +12,12 @@
 namespace ocellus::image {
 
 enum class Layout : uint8_t { Nchw, Nhwc };
+
+/// value = (integer − zeroPoint) × scale.
+struct Quantization {
+  double scale;
+  double zeroPoint;
+};
 
 /// The arrays have a value for each channel of `format`, in its order.
 struct Encoding {
@@ -24,6 +31,8 @@ struct Encoding {
   std::array<double, 4> std{1, 1, 1, 1};
   /// The levels of padding.
   std::array<uint8_t, 4> pad{};
+  /// With it, Uint8 and Int8 get what Float32 would, quantised: rounded and saturated.
+  std::optional<Quantization> quantization = std::nullopt;
 };
 
 /// It holds no tensor, and writes nothing outside of the one that it is given.
@@ -50,13 +59,14 @@ class TensorWriter {
     size_t offset;
   };
 
-  template <class Element>
+  template <class Element, bool kNormalizes>
   void writeQuads(const Quad& quad, const uint8_t* rgba, size_t pixels, Element* output) const;
   void store(void* tensor, int32_t row, int32_t begin, int32_t end, const uint8_t* rgba) const;
 
   Size size_;
   Layout layout_;
   DType dtype_;
+  bool quantizes_;
   size_t channels_;
   /// The elements from one pixel to the next.
   size_t pixelStride_;
