@@ -1,10 +1,10 @@
 // Installs the peers and generates the models, each only when its sources have changed.
-import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import path from 'node:path';
 
-import { cacheDirectory } from '../scripts/cache.mjs';
-import { findOnPath, root, run, stop, TO_STDERR } from '../scripts/commands.mjs';
+import { cacheDirectory, ensureFolder, hashOf } from '../scripts/cache.mjs';
+import { root, run, TO_STDERR } from '../scripts/commands.mjs';
+import { pythonEnvironment } from '../scripts/python.mjs';
 
 const bench = path.join(root, 'bench');
 const generator = path.join(bench, 'models');
@@ -26,7 +26,7 @@ export function prepareFolders(networks) {
 
 function installPackages() {
   const folder = path.join(bench, 'node_modules');
-  return ensure(folder, hashOf([path.join(bench, 'package-lock.json')]), () => {
+  return ensureFolder(folder, hashOf([path.join(bench, 'package-lock.json')]), () => {
     console.error('Installing the peers and the published models...');
     run('npm', ['ci', '--prefix', bench, '--ignore-scripts', '--no-audit', '--no-fund'], { stdio: TO_STDERR });
   });
@@ -38,49 +38,10 @@ function generateModels() {
     .sort();
   const hash = hashOf([requirements, ...sources.map((name) => path.join(generator, name))]);
   const folder = path.join(cacheDirectory(), `bench-models-${hash}`);
-  return ensure(folder, hash, () => {
-    const python = installPython();
+  return ensureFolder(folder, hash, () => {
+    const python = pythonEnvironment('bench', requirements);
     console.error(`Generating models into ${folder}...`);
     // The converter may leave files in its working folder.
     run(python, ['-B', path.join(generator, 'generate.py'), folder], { cwd: folder, stdio: 'pipe' });
   });
-}
-
-/** The interpreter of a virtual environment that has the generator's requirements. */
-function installPython() {
-  const hash = hashOf([requirements]);
-  const folder = path.join(cacheDirectory(), `bench-python-${hash}`);
-  const python = path.join(folder, 'bin', 'python');
-  ensure(folder, hash, () => {
-    const systemPython = findOnPath('python3') ?? stop('Put Python 3.11 or later on PATH, to generate the models.');
-    console.error(`Installing the model generator's packages into ${folder}...`);
-    run(systemPython, ['-m', 'venv', folder], { stdio: TO_STDERR });
-    run(python, ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', '-r', requirements], {
-      stdio: TO_STDERR,
-    });
-  });
-  return python;
-}
-
-/**
- * Fills a folder afresh, unless that was once completed for the same hash.
- * @param {string} folder
- * @param {string} hash
- * @param {() => void} fill
- */
-function ensure(folder, hash, fill) {
-  const marker = path.join(folder, `.complete-${hash}`);
-  if (existsSync(marker)) return folder;
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder, { recursive: true });
-  fill();
-  writeFileSync(marker, '');
-  return folder;
-}
-
-/** @param {string[]} files */
-function hashOf(files) {
-  const hash = createHash('sha256');
-  for (const file of files) hash.update(readFileSync(file));
-  return hash.digest('hex').slice(0, 12);
 }
