@@ -78,7 +78,7 @@ export function capture(request: RunRequest): RunRequest {
   return { ...request, borrowed: false, inputs: inputs.map(copyOf), image: image && { ...image, pixels: copyOfPixels(image.pixels) } };
 }
 
-export function copyOfPixels(pixels: Pixels): Pixels {
+function copyOfPixels(pixels: Pixels): Pixels {
   // A detached array is empty, and cannot be read.
   return { ...pixels, data: pixels.data.length > 0 ? new Uint8Array(pixels.data) : new Uint8Array(0) };
 }
