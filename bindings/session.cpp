@@ -53,8 +53,8 @@ class BoundSession {
   /// Gives the places of the inputs and outputs, which hold until the next call.
   val bind(const val& shapes) {
     return guarded([&] {
-      std::vector<Shape> bound;
-      for (unsigned i = 0; i < lengthOf(shapes); ++i) bound.push_back(dimsFromJs(shapes[i]));
+      std::vector<Shape> bound(lengthOf(shapes));
+      for (unsigned i = 0; i < bound.size(); ++i) bound[i] = dimsFromJs(shapes[i]);
       const Plan& plan = session_->bind(bound);
       val result = val::object();
       result.set("inputs", toJsArray(plan.inputs, placedToJs));

@@ -13,7 +13,10 @@ import { root, run, stop } from './commands.mjs';
 import { condaEnvironment, emscriptenEnvironment } from './toolchain.mjs';
 
 // Formatting differs between versions, so those on PATH will not do.
-const tools = path.join(condaEnvironment(['clang-tools=21', 'clang=21', 'mypy=1', 'numpy=2'], 'leave linting to CI'), 'bin');
+const tools = path.join(
+  condaEnvironment(['clang-tools=21', 'clang=21', 'mypy=1', 'numpy=2'], 'leave linting to CI'),
+  'bin',
+);
 const files = run('git', ['ls-files', '--cached', '--others', '--exclude-standard', '*.cpp', '*.h'], { stdio: 'pipe' })
   .split('\n')
   .filter((file) => file && existsSync(path.join(root, file)));

@@ -12,7 +12,7 @@ namespace {
 /// Keeps all window arithmetic far from overflow.
 constexpr int64_t kMaxWindowNumber = 1 << 24;
 
-const Dims& checkedPair(const Dims& pair, int64_t least, const char* what) {
+Dims checkedPair(const Dims& pair, int64_t least, const char* what) {
   require(pair.size() == 2 && pair[0] >= least && pair[1] >= least, "the ", what, " ", pair, " is not valid");
   if (std::max(pair[0], pair[1]) > kMaxWindowNumber) {
     fail(ErrorCode::LimitExceeded, "the ", what, " ", pair, " is over the limit of ", kMaxWindowNumber);
@@ -40,10 +40,10 @@ Attributes Window::attributes(const Attributes& more) const {
 WindowAxes declaredWindow(const Call& call, const Dims& kernel) {
   requireRank(call.input(0), 4, "the input");
   checkedPair(kernel, 1, "kernel size");
-  const Dims& strides = checkedPair(call.dims("strides"), 1, "stride");
-  const Dims& dilations = checkedPair(call.dims("dilations"), 1, "dilation");
-  const Dims& before = checkedPair(call.dims("before"), 0, "padding");
-  const Dims& after = checkedPair(call.dims("after"), 0, "padding");
+  const Dims strides = checkedPair(call.dims("strides"), 1, "stride");
+  const Dims dilations = checkedPair(call.dims("dilations"), 1, "dilation");
+  const Dims before = checkedPair(call.dims("before"), 0, "padding");
+  const Dims after = checkedPair(call.dims("after"), 0, "padding");
   WindowAxes axes{};
   for (size_t i = 0; i < 2; ++i) {
     axes[i] = {call.shape(0)[i + 1], kUnknown, kernel[i], strides[i], dilations[i], before[i], after[i]};

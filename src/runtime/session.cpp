@@ -49,6 +49,7 @@ Session::Session(Model model, const SessionOptions& options, ThreadPool& pool, t
   }
 
   std::vector<Shape> declared;
+  declared.reserve(model_.inputs.size());
   for (const TensorInfo& input : model_.inputs) declared.push_back(input.shape);
   const Graph specialized = bindShapes(graph, declared, options.optimize);
   for (size_t i = 0; i < model_.outputs.size(); ++i) {

@@ -32,6 +32,7 @@ void lower(Lowering& lowering) {
   const Walk walk(lowering);
   const ProgramRunner runner(lowering.call.program("program"));
   std::vector<float*> bases;
+  bases.reserve(walk.strides.size());
   for (size_t i = 0; i < lowering.node.inputs.size(); ++i) bases.push_back(lowering.input(i).data);
   bases.push_back(lowering.output().data);
 

@@ -70,6 +70,8 @@ class OnnxImporter final : public Importer {
     const std::string type = isStandardDomain(node.domain) ? std::string(node.type) : text(node.domain, ".", node.type);
     std::vector<int32_t> inputs;
     std::vector<int32_t> outputs;
+    inputs.reserve(node.inputs.size());
+    outputs.reserve(node.outputs.size());
     for (const std::string_view name : node.inputs) inputs.push_back(numberOf(name));
     for (const std::string_view name : node.outputs) outputs.push_back(define(name));
     const std::string_view name = node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name;
