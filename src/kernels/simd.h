@@ -82,6 +82,7 @@ OCELLUS_INLINE Float4 clamp(Float4 x, Float4 low, Float4 high) { return min(max(
 OCELLUS_INLINE Float4 abs(Float4 x) { return as<Float4>(wasm_f32x4_abs(as<v128_t>(x))); }
 OCELLUS_INLINE Float4 sqrt(Float4 x) { return as<Float4>(wasm_f32x4_sqrt(as<v128_t>(x))); }
 OCELLUS_INLINE Float4 floor(Float4 x) { return as<Float4>(wasm_f32x4_floor(as<v128_t>(x))); }
+OCELLUS_INLINE Float4 roundHalfEven(Float4 x) { return as<Float4>(wasm_f32x4_nearest(as<v128_t>(x))); }
 
 OCELLUS_INLINE float sumOfLanes(Float4 x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 

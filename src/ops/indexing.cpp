@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "ops/checks.h"
+#include "ops/shape_composites.h"
 
 namespace ocellus::ops {
 namespace {
@@ -15,6 +16,11 @@ void evaluateShape(const Call& call) {
   for (size_t axis = 0; axis < call.input(0).rank(); ++axis) {
     call.output().store(axis, {.integer = call.shape(0)[axis]});
   }
+}
+
+size_t checkedPosition(int64_t index, int64_t size) {
+  requireInput(index >= -size && index < size, "the index ", index, " is outside an axis of size ", size);
+  return static_cast<size_t>(index < 0 ? index + size : index);
 }
 
 void inferGather(Call& call) {
@@ -31,15 +37,36 @@ void evaluateGather(const Call& call) {
   const AxisSplit split(call.shape(0), axis, axis + 1);
   const size_t bytes = split.inner * elementSize(call.output().dtype());
   const size_t count = call.input(1).count();
-  const auto size = static_cast<int64_t>(split.size);
   for (size_t i = 0; i < count; ++i) {
-    const int64_t index = call.input(1).integer(i);
-    requireInput(index >= -size && index < size, "the index ", index, " is outside an axis of size ", size);
-    const auto position = static_cast<size_t>(index < 0 ? index + size : index);
+    const size_t position = checkedPosition(call.input(1).integer(i), call.shape(0)[axis]);
     for (size_t outer = 0; outer < split.outer; ++outer) {
       std::memcpy(call.output().data() + (outer * count + i) * bytes,
                   call.input(0).data() + (outer * split.size + position) * bytes, bytes);
     }
+  }
+}
+
+void inferGatherNd(Call& call) {
+  const Shape& indices = call.shape(1);
+  require(isInteger(call.input(1).dtype()) && !indices.empty(), "the indices are ", call.input(1));
+  if (indices.back() == kUnknown) throw UnknownRank();
+  const size_t rank = call.input(0).rank();
+  require(indices.back() <= static_cast<int64_t>(rank), "an index has ", indices.back(), " numbers for ", rank, " axes");
+  Shape shape = indices.slice(0, indices.size() - 1);
+  shape.append(call.shape(0).slice(static_cast<size_t>(indices.back()), rank));
+  call.outputs.emplace_back(call.input(0).dtype(), shape);
+}
+
+void evaluateGatherNd(const Call& call) {
+  const AxisSplit indices(call.shape(1), 0, call.input(1).rank() - 1);
+  const size_t bytes = AxisSplit(call.shape(0), 0, indices.inner).inner * elementSize(call.output().dtype());
+  for (size_t i = 0; i < indices.size; ++i) {
+    size_t position = 0;
+    for (size_t axis = 0; axis < indices.inner; ++axis) {
+      const int64_t size = call.shape(0)[axis];
+      position = position * static_cast<size_t>(size) + checkedPosition(call.input(1).integer(i * indices.inner + axis), size);
+    }
+    std::memcpy(call.output().data() + i * bytes, call.input(0).data() + position * bytes, bytes);
   }
 }
 
@@ -85,6 +112,12 @@ const Operator kGather{
     .evaluate = evaluateGather,
 };
 
+const Operator kGatherNd{
+    .signature = "gather_nd(Tensor x, Tensor indices) -> Tensor",
+    .infer = inferGatherNd,
+    .evaluate = evaluateGatherNd,
+};
+
 const Operator kRange{
     .signature = "range(Tensor start, Tensor limit, Tensor step) -> Tensor",
     .infer = inferRange,
@@ -94,6 +127,8 @@ const Operator kRange{
 ValueId shapeOf(Builder& b, ValueId x) { return b.emit(kShape, {x}); }
 
 ValueId gather(Builder& b, ValueId x, ValueId indices, int64_t axis) { return b.emit(kGather, {x, indices}, {axis}); }
+
+ValueId gatherNd(Builder& b, ValueId x, ValueId indices) { return b.emit(kGatherNd, {x, indices}); }
 
 ValueId range(Builder& b, ValueId start, ValueId limit, ValueId step) { return b.emit(kRange, {start, limit, step}); }
 

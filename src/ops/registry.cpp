@@ -2,6 +2,7 @@
 
 #include "ops/convolution.h"
 #include "ops/elementwise.h"
+#include "ops/grid_sample.h"
 #include "ops/indexing.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -17,7 +18,7 @@ namespace ocellus::ops {
 std::span<const Operator* const> allOperators() {
   static constexpr const Operator* kAll[] = {
       &kArgReduce, &kAssign, &kConcat,  &kConv,    &kConvTranspose, &kCopy,      &kElementwise, &kExpand,
-      &kGather,    &kMatMul, &kPad,     &kPool,    &kRange,         &kReduce,    &kReshape,     &kResize,
+      &kGather, &kGatherNd, &kGridSample, &kGridScatter,    &kMatMul, &kPad,     &kPool,    &kRange,         &kReduce,    &kReshape,     &kResize,
       &kShape,     &kSlice,  &kSoftmax, &kSqueeze, &kTile,          &kTranspose, &kUnsqueeze,
   };
   return kAll;

@@ -64,11 +64,6 @@ double nearest(Sampling sampling, double position) {
   }
 }
 
-double cubicWeight(double distance, double a) {
-  const double d = std::abs(distance);
-  return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : ((a * d - 5 * a) * d + 8 * a) * d - 4 * a;
-}
-
 void evaluate(const Call& call) {
   const Dims strides = denseStrides(call.shape(0));
   std::vector<ResizeTaps> taps;
@@ -106,6 +101,11 @@ const Operator kResize{
 ValueId resize(Builder& b, ValueId x, const Dims& axes, ValueId target, const ResizeOptions& options) {
   return b.emit(kResize, {x, target},
                 {axes, attribute(options.sampling), attribute(options.coordinates), options.cubicCoefficient});
+}
+
+double cubicWeight(double distance, double a) {
+  const double d = std::abs(distance);
+  return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : ((a * d - 5 * a) * d + 8 * a) * d - 4 * a;
 }
 
 bool ResizeTaps::isIdentity(int64_t inputSize) const {

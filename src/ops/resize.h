@@ -33,6 +33,9 @@ struct ResizeOptions {
 /// `target` has one number for each axis: integers are sizes, and floats are scale factors.
 ValueId resize(Builder& b, ValueId x, const Dims& axes, ValueId target, const ResizeOptions& options);
 
+/// Keys' cubic with the coefficient `a`, for distances up to 2.
+double cubicWeight(double distance, double a);
+
 /// Along one axis, each output is a weighted sum of `count` inputs.
 struct ResizeTaps {
   size_t count = 1;

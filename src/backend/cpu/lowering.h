@@ -113,6 +113,8 @@ extern const Kernel kPoolKernel;
 extern const Kernel kReduceKernel;
 extern const Kernel kSoftmaxKernel;
 extern const Kernel kResizeKernel;
+extern const Kernel kGridSampleKernel;
+extern const Kernel kGridScatterKernel;
 extern const Kernel kCopyKernel;
 extern const Kernel kReferenceKernel;
 

@@ -5,6 +5,7 @@
 #include "ops/checks.h"
 #include "ops/convolution.h"
 #include "ops/elementwise.h"
+#include "ops/grid_sample.h"
 #include "ops/indexing.h"
 #include "ops/math_composites.h"
 #include "ops/matmul.h"
@@ -211,6 +212,29 @@ ValueId oldResize(Op& op) {
   });
 }
 
+/// GridSample and Texture. A texture, and so any cube, is channels-last whatever its tag.
+ValueId sampleAtGrid(Op& op) {
+  static constexpr GridFilter kFilters[] = {GridFilter::Linear, GridFilter::RoundHalfUp};
+  static constexpr GridBorder kBorders[] = {GridBorder::Zeros, GridBorder::Clamp, GridBorder::Reflect, GridBorder::Cube};
+  Builder& b = op.b;
+  const wire::GridSample& stored = orDefaults(op.wire.parameters_as_GridSample());
+  const auto filter = static_cast<uint8_t>(stored.filter());
+  const auto border = static_cast<uint8_t>(stored.border());
+  if (filter >= std::size(kFilters)) unsupported("the mode ", int{filter});
+  if (border >= std::size(kBorders)) unsupported("the paddingMode ", int{border});
+  if (op.inputCount() > (stored.backward() ? 3 : 2)) unsupported("mipmaps or other further inputs");
+  const bool texture = op.wire.type() == Type::Texture || kBorders[border] == GridBorder::Cube;
+  const GridRange range = stored.align_corners() ? GridRange::Centres : GridRange::Edges;
+  const GridOptions options{kFilters[filter], kBorders[border], texture ? GridRange::UnitEdges : range};
+  const Layout layout = texture ? Layout::NHWC : op.layoutOf(0);
+  const ValueId x = convertLayout(b, op.input(0), layout, Layout::NHWC);
+  if (!stored.backward()) return convertLayout(b, gridSample(b, x, op.input(1), options), Layout::NHWC, layout);
+  ValueId shape = op.input(2);
+  if (layout != Layout::NHWC)
+    shape = gather(b, shape, b.list(channelsLastOrder(listLength(b.tensor(shape), "the image's shape"))), 0);
+  return convertLayout(b, gridScatter(b, x, op.input(1), shape, options), Layout::NHWC, layout);
+}
+
 template <class Options>
 ValueId multiply(Op& op, const Options& options) {
   const ValueId left = options.transpose_left() ? swapLastAxes(op.b, op.input(0)) : op.input(0);
@@ -262,6 +286,7 @@ constexpr Translation<Type, Op> kOperators[] = {
     {Type::ConvolutionDepthwise, [](Op& op) { return Convolution(op).forward(); }},
     {Type::Deconvolution, [](Op& op) { return Convolution(op).transposed(); }},
     {Type::DeconvolutionDepthwise, [](Op& op) { return Convolution(op).transposed(); }},
+    {Type::GridSample, sampleAtGrid},
     {Type::Interp, interpolate},
     {Type::LRN, localResponse},
     {Type::LayerNorm, layerNorm},
@@ -270,6 +295,7 @@ constexpr Translation<Type, Op> kOperators[] = {
     {Type::Pooling3D, pooling3D},
     {Type::Resize, oldResize},
     {Type::Scale, scale},
+    {Type::Texture, sampleAtGrid},
 };
 
 }  // namespace

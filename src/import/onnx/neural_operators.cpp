@@ -3,6 +3,7 @@
 #include "ops/checks.h"
 #include "ops/convolution.h"
 #include "ops/elementwise.h"
+#include "ops/grid_sample.h"
 #include "ops/math_composites.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -185,6 +186,18 @@ ValueId resizeOperator(Op& op) {
   return resizeTensor(op.b, op.input(0), op.dims("axes"), sized ? sizes : op.input(2), options);
 }
 
+ValueId sampleAtGrid(Op& op) {
+  using enum GridFilter;
+  static constexpr GridFilter kFilters[] = {Linear, Linear, RoundHalfEven, Cubic, Cubic};
+  static constexpr GridBorder kBorders[] = {GridBorder::Zeros, GridBorder::Clamp, GridBorder::Reflect};
+  const GridOptions options{kFilters[op.choice("mode", {"linear", "bilinear", "nearest", "cubic", "bicubic"})],
+                            kBorders[op.choice("padding_mode", {"zeros", "border", "reflection"})],
+                            op.flag("align_corners") ? GridRange::Centres : GridRange::Edges};
+  const size_t rank = op.b.rank(op.input(0));
+  if (rank == 3 || rank > 5) unsupported("other than two or three spatial axes");
+  return toChannelsFirst(op.b, gridSample(op.b, toChannelsLast(op.b, op.input(0)), op.input(1), options));
+}
+
 constexpr Translation<std::string_view, Op> kOperators[] = {
     {"AveragePool",
      [](Op& op) {
@@ -196,6 +209,7 @@ constexpr Translation<std::string_view, Op> kOperators[] = {
     {"Gemm", gemm},
     {"GlobalAveragePool", globalPool<Reduction::Mean>},
     {"GlobalMaxPool", globalPool<Reduction::Max>},
+    {"GridSample", sampleAtGrid},
     {"InstanceNormalization", instanceNormalization},
     {"LRN",
      [](Op& op) {

@@ -74,6 +74,7 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
     {EXPAND_DIMS, [](Op& op) { return unsqueeze(op.b, op.input(0), {op.constantInteger(1, "an axis")}); }},
     {FILL, kFill},
     {GATHER, gatherSlices},
+    {GATHER_ND, [](Op& op) { return gatherNd(op.b, op.input(0), op.input(1)); }},
     {MIRROR_PAD, mirrorPad},
     {PACK, [](Op& op) { return stack(op.b, op.inputs(), orDefaults(op.wire.options_as_Pack()).axis()); }},
     {PAD, constantPad},
