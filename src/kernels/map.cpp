@@ -52,6 +52,15 @@ void mapNegate(const Map& job) {
 void mapFloor(const Map& job) {
   mapWith(job, [](Float4 x) { return floor(x); });
 }
+void mapRoundHalfEven(const Map& job) {
+  mapWith(job, [](Float4 x) { return roundHalfEven(x); });
+}
+void mapRoundHalfAway(const Map& job) {
+  // Adding the float just below a half is exact enough for a tie, and does not make a tie of its neighbour.
+  mapWith(job, [almostHalf = constant(0.49999997F), sign = as<Int4>(constant(-0.0F))](Float4 x) {
+    return as<Float4>(as<Int4>(floor(abs(x) + almostHalf)) | (as<Int4>(x) & sign));
+  });
+}
 void mapSqrt(const Map& job) {
   mapWith(job, [](Float4 x) { return sqrt(x); });
 }
@@ -141,6 +150,22 @@ void bytesToFloats(const uint8_t* bytes, bool isSigned, size_t count, float* out
   for (size_t i = 0; i < count; i += kLanes) {
     const auto wide = as<Int4>(wasm_u32x4_extend_low_u16x8(wasm_u16x8_load8x8(bytes + i)));
     storeUpTo(output + i, __builtin_convertvector((wide ^ sign) - sign, Float4), count - i);
+  }
+}
+
+void floatsToBytes(const float* values, size_t count, uint8_t* output) {
+  for (size_t i = 0; i < count; i += kLanes) {
+    const Float4 x = load(values + i);
+    // Where int32 saturates and int64 does not, a float is a multiple of 256.
+    const Int4 whole = as<Int4>(wasm_i32x4_trunc_sat_f32x4(as<v128_t>(x))) & ((x < 0x1p31F) | (x >= 0x1p63F));
+    using Bytes16 = uint8_t __attribute__((vector_size(16)));
+    const auto bytes = as<Bytes16>(whole);
+    if (count - i >= kLanes) {
+      const Bytes16 packed = __builtin_shufflevector(bytes, bytes, 0, 4, 8, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+      __builtin_memcpy(output + i, &packed, kLanes);
+    } else {
+      for (size_t lane = 0; i + lane < count; ++lane) output[i + lane] = static_cast<uint8_t>(whole[lane]);
+    }
   }
 }
 

@@ -27,6 +27,8 @@ using MapKernel = void (*)(const Map&);
 void mapAbs(const Map& job);
 void mapNegate(const Map& job);
 void mapFloor(const Map& job);
+void mapRoundHalfEven(const Map& job);
+void mapRoundHalfAway(const Map& job);
 void mapSqrt(const Map& job);
 void mapRsqrt(const Map& job);
 void mapExp(const Map& job);
@@ -54,5 +56,7 @@ void mapScalar(const Map& job, size_t arity, double (*function)(double, double, 
 void splatEach(const float* values, size_t stride, size_t count, float* output);
 
 void bytesToFloats(const uint8_t* bytes, bool isSigned, size_t count, float* output);
+/// Truncates toward zero and keeps the low byte, whether that is signed or not.
+void floatsToBytes(const float* values, size_t count, uint8_t* output);
 
 }  // namespace ocellus::kernels

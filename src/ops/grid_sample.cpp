@@ -159,7 +159,8 @@ GridGeometry gridGeometry(const Call& call) {
   const Shape& shape = imageOf(call).shape();
   const auto border = call.choice<GridBorder>("border");
   const auto range = call.choice<GridRange>("range");
-  GridGeometry geometry{call.choice<GridFilter>("filter"), border, border == GridBorder::Cube ? 2 : shape.size() - 2, {}, 0};
+  GridGeometry geometry{
+      call.choice<GridFilter>("filter"), border, border == GridBorder::Cube ? 2 : shape.size() - 2, {}, 0};
   int32_t stride = 1;
   for (size_t i = 0; i < geometry.axisCount; ++i) {
     const auto size = static_cast<int32_t>(shape[shape.size() - 2 - i]);

@@ -51,7 +51,8 @@ void inferGatherNd(Call& call) {
   require(isInteger(call.input(1).dtype()) && !indices.empty(), "the indices are ", call.input(1));
   if (indices.back() == kUnknown) throw UnknownRank();
   const size_t rank = call.input(0).rank();
-  require(indices.back() <= static_cast<int64_t>(rank), "an index has ", indices.back(), " numbers for ", rank, " axes");
+  require(indices.back() <= static_cast<int64_t>(rank), "an index has ", indices.back(), " numbers for ", rank,
+          " axes");
   Shape shape = indices.slice(0, indices.size() - 1);
   shape.append(call.shape(0).slice(static_cast<size_t>(indices.back()), rank));
   call.outputs.emplace_back(call.input(0).dtype(), shape);
@@ -64,7 +65,8 @@ void evaluateGatherNd(const Call& call) {
     size_t position = 0;
     for (size_t axis = 0; axis < indices.inner; ++axis) {
       const int64_t size = call.shape(0)[axis];
-      position = position * static_cast<size_t>(size) + checkedPosition(call.input(1).integer(i * indices.inner + axis), size);
+      position =
+          position * static_cast<size_t>(size) + checkedPosition(call.input(1).integer(i * indices.inner + axis), size);
     }
     std::memcpy(call.output().data() + i * bytes, call.input(0).data() + position * bytes, bytes);
   }

@@ -12,8 +12,8 @@ namespace {
 
 /// The first that supports a node runs it.
 constexpr const Kernel* kKernels[] = {
-    &kCopyKernel,     &kConvKernel, &kConvTransposeKernel, &kMatMulKernel,  &kElementwiseKernel,
-    &kByteCastKernel, &kPoolKernel, &kReduceKernel,        &kSoftmaxKernel, &kResizeKernel, &kGridSampleKernel, &kGridScatterKernel,
+    &kCopyKernel, &kConvKernel,   &kConvTransposeKernel, &kMatMulKernel, &kElementwiseKernel, &kByteCastKernel,
+    &kPoolKernel, &kReduceKernel, &kSoftmaxKernel,       &kResizeKernel, &kGridSampleKernel,  &kGridScatterKernel,
 };
 
 bool computesNothing(const Call& call) {

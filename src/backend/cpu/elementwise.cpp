@@ -64,21 +64,26 @@ void lower(Lowering& lowering) {
       });
 }
 
+bool isByte(DType dtype) { return dtype == DType::Uint8 || dtype == DType::Int8; }
+
 bool isByteCast(const Call& call) {
   if (call.op != &ops::kElementwise || call.program("program").size() != 1) return false;
   const DType from = call.input(0).dtype();
-  return call.program("program")[0].function == Function::Cast && call.output().dtype() == DType::Float32 &&
-         (from == DType::Uint8 || from == DType::Int8);
+  const DType to = call.output().dtype();
+  return call.program("program")[0].function == Function::Cast &&
+         ((isByte(from) && to == DType::Float32) || (from == DType::Float32 && isByte(to)));
 }
 
 void lowerByteCast(Lowering& lowering) {
   const Blocks blocks = lowering.split(lowering.call.output().count(), 0.3, SIZE_MAX, 16);
-  lowering.addStep("cast", blocks.count(), 0,
-                   [blocks, bytes = lowering.address(lowering.node.inputs[0]), output = lowering.output().data,
-                    isSigned = lowering.call.input(0).dtype() == DType::Int8](size_t task, float*) {
-                     kernels::bytesToFloats(bytes + blocks.first(task), isSigned, blocks.length(task),
-                                            output + blocks.first(task));
-                   });
+  const DType from = lowering.call.input(0).dtype();
+  uint8_t* bytes = lowering.address(isByte(from) ? lowering.node.inputs[0] : lowering.node.output());
+  float* floats = (isByte(from) ? lowering.output() : lowering.input(0)).data;
+  lowering.addStep("cast", blocks.count(), 0, [=](size_t task, float*) {
+    const size_t first = blocks.first(task);
+    if (!isByte(from)) return kernels::floatsToBytes(floats + first, blocks.length(task), bytes + first);
+    kernels::bytesToFloats(bytes + first, from == DType::Int8, blocks.length(task), floats + first);
+  });
 }
 
 }  // namespace

@@ -19,6 +19,8 @@ MapKernel vectorKernel(Function function) {
     case Function::Abs: return mapAbs;
     case Function::Negate: return mapNegate;
     case Function::Floor: return mapFloor;
+    case Function::RoundHalfEven: return mapRoundHalfEven;
+    case Function::RoundHalfAway: return mapRoundHalfAway;
     case Function::Sqrt: return mapSqrt;
     case Function::Rsqrt: return mapRsqrt;
     case Function::Exp: return mapExp;

@@ -215,7 +215,8 @@ ValueId oldResize(Op& op) {
 /// GridSample and Texture. A texture, and so any cube, is channels-last whatever its tag.
 ValueId sampleAtGrid(Op& op) {
   static constexpr GridFilter kFilters[] = {GridFilter::Linear, GridFilter::RoundHalfUp};
-  static constexpr GridBorder kBorders[] = {GridBorder::Zeros, GridBorder::Clamp, GridBorder::Reflect, GridBorder::Cube};
+  static constexpr GridBorder kBorders[] = {GridBorder::Zeros, GridBorder::Clamp, GridBorder::Reflect,
+                                            GridBorder::Cube};
   Builder& b = op.b;
   const wire::GridSample& stored = orDefaults(op.wire.parameters_as_GridSample());
   const auto filter = static_cast<uint8_t>(stored.filter());

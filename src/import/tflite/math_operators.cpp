@@ -40,9 +40,9 @@ ValueId localResponse(Op& op) {
                           {size, options.alpha() * static_cast<double>(size), options.beta(), options.bias()});
 }
 
-ValueId dequantize(Op& op) {
-  // Reading a float16 or a quantised constant has already widened it.
-  if (op.b.dtype(op.input(0)) != DType::Float32) unsupported("quantised activations");
+/// Float16 and quantised tensors are held as their real numbers, and rounding follows from the output.
+ValueId changeRepresentation(Op& op) {
+  if (op.b.dtype(op.input(0)) != DType::Float32) unsupported("integers that have no scale");
   return op.input(0);
 }
 
@@ -55,7 +55,7 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
     {CAST, [](Op& op) { return cast(op.b, op.input(0), op.declaredOutput().dtype()); }},
     {CEIL, kApply<Ceil>},
     {COS, kApply<Cos>},
-    {DEQUANTIZE, dequantize},
+    {DEQUANTIZE, changeRepresentation},
     {DIV, [](Op& op) { return arithmetic(op, Divide, op.wire.options_as_Div()); }},
     {ELU, [](Op& op) { return elu(op.b, op.input(0), 1); }},
     {EQUAL, kApply<Equal>},
@@ -90,6 +90,7 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
     {NOT_EQUAL, [](Op& op) { return apply(op.b, Not, {apply(op.b, Equal, op.inputs())}); }},
     {POW, kApply<Power>},
     {PRELU, kApply<Prelu>},
+    {QUANTIZE, changeRepresentation},
     {REDUCE_MAX, reduction<Reduction::Max>},
     {REDUCE_MIN, reduction<Reduction::Min>},
     {REDUCE_PROD, reduction<Reduction::Product>},

@@ -1,40 +1,13 @@
 #include "import/tflite/tflite.h"
 
-#include <cstring>
+#include <algorithm>
 
 #include "base/arithmetic.h"
 #include "import/tflite/operator.h"
+#include "import/tflite/quantization.h"
 
 namespace ocellus::tflite {
 namespace {
-
-std::optional<Quantization> quantizationOf(const wire::Tensor& tensor) {
-  const wire::Quantization& stored = orDefaults(tensor.quantization());
-  const std::span<const float> scales = viewOf(stored.scales());
-  if (stored.details_kind() != 0) unsupported("block-wise or custom quantisation");
-  if (scales.empty() || !isInteger(dtypeOf(tensor.type()))) return std::nullopt;
-  Quantization result{{scales.begin(), scales.end()}, std::vector<int64_t>(scales.size()), stored.axis()};
-  const Bytes zeroPoints = bytesOf(stored.zero_points());
-  for (size_t i = 0; i < scales.size() && !zeroPoints.empty(); ++i) {
-    std::memcpy(&result.zeroPoints[i], &zeroPoints[std::min(i * 8, zeroPoints.size() - 8)], 8);
-  }
-  return result;
-}
-
-Tensor dequantized(const Tensor& stored, const Quantization& quantization) {
-  const size_t channels = quantization.scales.size();
-  const size_t axis = channels > 1 ? normalizeAxis(quantization.axis, stored.rank()) : 0;
-  const AxisSplit split(stored.shape(), axis, channels > 1 ? axis + 1 : axis);
-  require(split.size == channels, "a tensor has ", channels, " scales for ", split.size, " channels");
-  Tensor result = Tensor::allocate(DType::Float32, stored.shape());
-  for (size_t i = 0, line = 0; line < split.outer * channels; ++line) {
-    const auto zero = static_cast<double>(quantization.zeroPoints[line % channels]);
-    for (const size_t end = i + split.inner; i < end; ++i) {
-      result.floats()[i] = static_cast<float>(stored.real(i) - zero) * quantization.scales[line % channels];
-    }
-  }
-  return result;
-}
 
 class TfliteImporter final : public Importer {
  public:
@@ -48,8 +21,11 @@ class TfliteImporter final : public Importer {
     runInitializers(main);
     enter(main);
     forEachPort(main.inputs(), signature ? signature->inputs() : nullptr, [&](std::string_view name, int32_t index) {
-      translate({"the input", std::string(name)}, {&index, 1},
-                [&] { return Values{addInput(describe(name, index), true)}; });
+      translate({"the input", std::string(name)}, {&index, 1}, [&] {
+        const ValueId input = addInput(describe(name, index), true);
+        const std::optional<Steps> steps = Steps::of(tensor(index));
+        return Values{steps ? steps->fromIntegers(builder(), input) : input};
+      });
     });
     translateOperators();
     addOutputs(signature);
@@ -98,8 +74,19 @@ class TfliteImporter final : public Importer {
   }
 
   void addOutputs(const wire::Signature* signature) {
+    // The integers of a quantised output are one more tensor, after those of the file.
+    auto spare = static_cast<int32_t>(countOf(subgraph_->tensors()));
     const auto add = [&](std::string_view name, int32_t index) {
-      addOutput({std::string(name), DType::Float32, dimsOf(tensor(index).open_shape())}, index);
+      TensorInfo info{std::string(name), DType::Float32, dimsOf(tensor(index).open_shape())};
+      if (!isQuantizedActivation(index)) return addOutput(std::move(info), index);
+      setTensorCount(static_cast<size_t>(spare) + 1);
+      translate({"the output", info.name}, {&spare, 1}, [&] {
+        const ValueId real = read(index);
+        const std::optional<Steps> steps = Steps::of(tensor(index));
+        info.quantization = quantizationOf(tensor(index));
+        return Values{steps ? steps->toIntegers(builder(), real) : real};
+      });
+      addOutput(std::move(info), spare++);
     };
     const NamedTensors* named = signature ? signature->outputs() : nullptr;
     if (options().outputs.empty()) return forEachPort(subgraph_->outputs(), named, add);
@@ -147,21 +134,24 @@ class TfliteImporter final : public Importer {
       const std::string name = outputs.empty() ? text("#", i) : std::string(viewOf(tensor(outputs[0]).name()));
       translate({type, name}, outputs, [&] {
         Op op{{*this, viewOf(stored.inputs()), outputs.size()}, stored, *subgraph_, variables_};
-        rejectQuantizedActivations(op);
-        return custom ? translateWith({customOperators()}, std::string_view(type), op)
-                      : translateWith({neuralOperators(), mathOperators(), tensorOperators()}, code, op);
+        const auto inFloats = [&] {
+          return custom ? translateWith({customOperators()}, std::string_view(type), op)
+                        : translateWith({neuralOperators(), mathOperators(), tensorOperators()}, code, op);
+        };
+        const auto isQuantized = [&](int32_t index) { return isQuantizedActivation(index); };
+        const bool quantized =
+            std::ranges::any_of(viewOf(stored.inputs()), isQuantized) || std::ranges::any_of(outputs, isQuantized);
+        return quantized ? translateQuantized(op, code, inFloats) : inFloats();
       });
     }
   }
 
-  /// Quantised constants are read as floats, but quantised arithmetic is not plain integer arithmetic.
-  void rejectQuantizedActivations(const Op& op) const {
-    const auto check = [&](int32_t index) {
-      if (index == -1 || tensor(index).type() == wire::ElementType::Resource) return;
-      if (contentsOf(tensor(index)).empty() && quantizationOf(tensor(index))) unsupported("quantised activations");
-    };
-    for (const int32_t index : viewOf(op.wire.inputs())) check(index);
-    for (const int32_t index : viewOf(op.wire.outputs())) check(index);
+  /// Quantised constants alone do not make an operator quantised: they are read as floats.
+  bool isQuantizedActivation(int32_t index) const {
+    if (index == -1) return false;
+    const wire::Tensor& stored = tensor(index);
+    return stored.type() != wire::ElementType::Resource && contentsOf(stored).empty() &&
+           countOf(orDefaults(stored.quantization()).scales()) != 0 && isInteger(dtypeOf(stored.type()));
   }
 
   Bytes contentsOf(const wire::Tensor& stored) const {

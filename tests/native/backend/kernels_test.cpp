@@ -283,6 +283,23 @@ TEST(Kernels, BytesToFloats) {
   }
 }
 
+TEST(Kernels, FloatsToBytes) {
+  const Tensor x = tensorOf({11}, {0, 1.9, -1.9, 127, -128, 255, 300, NAN, 3e9, -3e9, INFINITY});
+  for (const DType dtype : {DType::Uint8, DType::Int8}) {
+    const auto recipe = [&](Builder& b, const Values& in) { return Values{cast(b, in[0], dtype)}; };
+    EXPECT_EQ(expectSameAsReference({x}, recipe, 0), Kernels{"cast"});
+  }
+}
+
+TEST(Kernels, RoundingIsExactAtTies) {
+  const Tensor x =
+      tensorOf({11}, {0.5, -0.5, 1.5, 2.5, -2.5, 0.49999997, 2.4999998, 8388607.5, 8388609, NAN, -INFINITY});
+  const auto recipe = [](Builder& b, const Values& in) {
+    return Values{apply(b, RoundHalfAway, in), apply(b, RoundHalfEven, in)};
+  };
+  EXPECT_EQ(expectSameAsReference({x}, recipe, 0), Kernels{"elementwise"});
+}
+
 // The reference shares the copy kernel, so this one has an oracle of its own.
 TEST(Kernels, TransposesOfEveryElementSize) {
   for (uint32_t seed = 0; seed < 80; ++seed) {

@@ -72,6 +72,23 @@ Metadata metadataOf(const File& file) {
   return {session->model().metadata.begin(), session->model().metadata.end()};
 }
 
+TEST(MnnImport, GridSampleFollowsTheTagAndTextureDoesNot) {
+  const auto fileOf = [](OpType type, const Indices& imageShape) {
+    Mnn m({1, 1, 1, 2}, NCHW);
+    const Floats pixels{0, 1, 2, 3, 4, 5, 6, 7};
+    const int32_t image = m.op(
+        OpType::Const, {}, Parameters::Blob,
+        CreateBlobDirect(m.fbb, &imageShape, NC4HW4, ElementType::Float, nullptr, nullptr, nullptr, nullptr, &pixels));
+    m.op(type, {image, 0}, Parameters::GridSample, CreateGridSample(m.fbb, GridFilter::Nearest));
+    return m.file();
+  };
+  // Both points are halfway between the first two of four pixels, and the tie goes up.
+  EXPECT_TRUE(gives(fileOf(OpType::GridSample, {1, 2, 1, 4}), tensorOf({1, 1, 1, 2}, {-0.5, 0}),
+                    tensorOf({1, 2, 1, 1}, {1, 5})));
+  EXPECT_TRUE(gives(fileOf(OpType::Texture, {1, 1, 4, 2}), tensorOf({1, 1, 1, 2}, {0.25, 0.5}),
+                    tensorOf({1, 1, 1, 2}, {2, 3})));
+}
+
 TEST(MnnImport, ReadsEveryFieldOfTheNet) {
   Mnn m({2});
   m.op(OpType::Sigmoid, {m.op(OpType::ReLU, {0})});

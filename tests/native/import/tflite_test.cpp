@@ -31,6 +31,10 @@ class Tflite {
     return CreateQuantizationDirect(fbb, &scales, &zeros);
   }
 
+  int32_t quantized(const char* name, const Indices& shape, ElementType type, float scale, int64_t zero) {
+    return tensor(name, shape, type, {}, quantization({scale}, {zero}));
+  }
+
   void op(Builtin code, const Indices& inputs, const Indices& outputs, Options kind = Options::NONE,
           Offset<void> options = 0) {
     kinds_.push_back(CreateOperatorKind(fbb, 0, 0, code));
@@ -191,23 +195,93 @@ TEST(TfliteImport, ASignatureChoosesTheSubgraphAndTheNames) {
   EXPECT_TRUE(loadFailsWith(file, InvalidInput, "it has 'negate'", {.signature = "other"}));
 }
 
+TEST(TfliteImport, QuantisingRoundsAwayFromZeroAndSaturates) {
+  Tflite m;
+  const int32_t x = m.tensor("x", {6}), q = m.quantized("q", {6}, ElementType::Int8, 0.5, 100), y = m.tensor("y");
+  m.op(Builtin::QUANTIZE, {x}, {q});
+  m.op(Builtin::DEQUANTIZE, {q}, {y});
+  const File file = m.file({x}, {y});
+  const ocellus::Tensor input = tensorOf({6}, {0.2, 0.25, -0.25, 1.25, 50, -500});
+  EXPECT_TRUE(gives(file, input, tensorOf({6}, {0, 0.5, -0.5, 1.5, 13.5, -114})));
+  EXPECT_TRUE(gives(file, input, tensorOf({6}, {100, 101, 99, 103, 127, -128}, DType::Int8), {.outputs = {"q"}}));
+}
+
+/// A product of uint8 with per-channel weights, into int8.
+File quantizedNetwork() {
+  Tflite m;
+  const int32_t x = m.quantized("x", {1, 2}, ElementType::Uint8, 0.5, 128);
+  const int32_t weight = m.tensor("w", {2, 2}, ElementType::Int8, {1, 2, 3, 0xfc}, m.quantization({1, 0.25}, {0, 0}));
+  const int32_t bias =
+      m.tensor("bias", {2}, ElementType::Int32, {2, 0, 0, 0, 8, 0, 0, 0}, m.quantization({0.5, 0.125}, {0, 0}));
+  const int32_t y = m.quantized("y", {1, 2}, ElementType::Int8, 2, -10);
+  m.op(Builtin::FULLY_CONNECTED, {x, weight, bias}, {y});
+  return m.file({x}, {y});
+}
+
+TEST(TfliteImport, QuantisedPortsKeepTheirIntegers) {
+  const auto session = loadBytes(quantizedNetwork());
+  // The input stands for (2, 5), so the products are 13 and -2.5.
+  EXPECT_TRUE(hasSameBits(runOn(*session, {tensorOf({1, 2}, {132, 138}, DType::Uint8)})[0],
+                          tensorOf({1, 2}, {-3, -11}, DType::Int8)));
+  EXPECT_EQ(std::ranges::count(kernelsOf(*session), "reference"), 0);
+  const ocellus::Quantization input = session->model().inputs[0].quantization.value_or(ocellus::Quantization());
+  const ocellus::Quantization output = session->model().outputs[0].quantization.value_or(ocellus::Quantization());
+  EXPECT_EQ(input.scales, std::vector<float>{0.5});
+  EXPECT_EQ(input.zeroPoints, std::vector<int64_t>{128});
+  EXPECT_EQ(output.scales, std::vector<float>{2});
+  EXPECT_EQ(output.zeroPoints, std::vector<int64_t>{-10});
+}
+
+TEST(TfliteImport, QuantisedPaddingIsTheZeroPoint) {
+  Tflite m;
+  const int32_t x = m.quantized("x", {1}, ElementType::Uint8, 0.1F, 7),
+                y = m.quantized("y", {3}, ElementType::Uint8, 0.1F, 7);
+  m.op(Builtin::PAD, {x, m.constant({1, 2}, {1, 1}, DType::Int32)}, {y});
+  EXPECT_TRUE(gives(m.file({x}, {y}), tensorOf({1}, {255}, DType::Uint8), tensorOf({3}, {7, 255, 7}, DType::Uint8)));
+}
+
+TEST(TfliteImport, RefusesQuantisationThatItWouldGetWrong) {
+  const auto fileOf = [](Builtin code, ElementType type, float scale, int64_t zero) {
+    Tflite m;
+    const int32_t x = m.quantized("x", {1}, ElementType::Int8, 1, 0), y = m.quantized("y", {1}, type, scale, zero);
+    m.op(code, {x}, {y});
+    return m.file({x}, {y});
+  };
+  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::RESHAPE, ElementType::Int8, 2, 0), Unsupported, "unlike its input"));
+  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int16, 1, 0), Unsupported, "quantised int16"));
+  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::TANH, ElementType::Float32, 1, 0), Unsupported, "a mix"));
+  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int8, 0, 0), InvalidModel, "scale"));
+  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int8, 1, 128), InvalidModel, "zero point"));
+}
+
+TEST(TfliteImport, GatherNdChecksItsIndices) {
+  Tflite m;
+  const int32_t indices = m.tensor("indices", {2, 2}, ElementType::Int32), y = m.tensor("y");
+  m.op(Builtin::GATHER_ND, {m.constant({2, 3, 2}, valuesOf(counting({12}))), indices}, {y});
+  const File file = m.file({indices}, {y});
+  EXPECT_TRUE(gives(file, tensorOf({2, 2}, {1, 2, 0, 1}, DType::Int32), tensorOf({2, 2}, {10, 11, 2, 3})));
+  EXPECT_TRUE(failsWith(InvalidInput, "index 3",
+                        [&] { runOn(*loadBytes(file), {tensorOf({2, 2}, {0, 3, 0, 0}, DType::Int32)}); }));
+}
+
 TEST(TfliteImport, ListsAllThatIsMissingAtOnce) {
   Tflite m;
   const int32_t x = m.tensor("x", {1}, ElementType::Int8, {}, m.quantization({1}, {0}));
   const int32_t a = m.tensor("a"), b = m.tensor("b"), c = m.tensor("c"), y = m.tensor("y");
-  m.op(Builtin::ADD, {x, x}, {a});
+  m.op(Builtin::SIN, {x}, {a});
   m.op(Builtin::SKIP_GRAM, {a}, {b});
   m.op(static_cast<Builtin>(9999), {b}, {c});
   m.custom("Mine", {c}, {y});
   EXPECT_TRUE(loadFailsWith(
       m.file({x}, {y}), Unsupported,
-      "ADD with quantised activations (at 'a'); SKIP_GRAM (at 'b'); operator 9999 (at 'c'); Mine (at 'y')"));
+      "SIN with quantised activations (at 'a'); SKIP_GRAM (at 'b'); operator 9999 (at 'c'); Mine (at 'y')"));
 }
 
 TEST(TfliteImport, SurvivesDamage) {
   expectCutOffCopiesToBeRefused(smallNetwork());
   expectCorruptCopiesToBeHandled(smallNetwork());
   expectCorruptCopiesToBeHandled(accumulator());
+  expectCorruptCopiesToBeHandled(quantizedNetwork());
 }
 
 }  // namespace

@@ -50,7 +50,8 @@ TEST_F(GridSample, Filters) {
 
 TEST_F(GridSample, AVolumeIsIndexedByXYZ) {
   const ValueId grid = given({1, 1, 1, 4, 3}, {1, -1, -1, -1, 1, -1, -1, -1, 1, 0, 0, 0});
-  EXPECT_TRUE(is(gridSample(b, counted({1, 2, 2, 2, 1}), grid, {Linear, Zeros, Centres}), {1, 1, 1, 4, 1}, {1, 2, 4, 3.5}));
+  EXPECT_TRUE(
+      is(gridSample(b, counted({1, 2, 2, 2, 1}), grid, {Linear, Zeros, Centres}), {1, 1, 1, 4, 1}, {1, 2, 4, 3.5}));
 }
 
 TEST_F(GridSample, ADirectionPicksAFaceOfACube) {
@@ -108,11 +109,10 @@ TEST(GridKernels, MatchTheReference) {
     Shape samples = grid;
     grid.append(cube || volume ? 3 : 2);
     samples.append(image.back());
-    const Kernels used = expectSameAsReference({random.tensor(image), randomGrid(random, grid), random.tensor(samples)},
-                                               [&](Builder& b, const Values& in) {
-                                                 return Values{gridSample(b, in[0], in[1], options),
-                                                               gridScatter(b, in[2], in[1], b.list(image), options)};
-                                               });
+    const Kernels used = expectSameAsReference(
+        {random.tensor(image), randomGrid(random, grid), random.tensor(samples)}, [&](Builder& b, const Values& in) {
+          return Values{gridSample(b, in[0], in[1], options), gridScatter(b, in[2], in[1], b.list(image), options)};
+        });
     EXPECT_TRUE(used.contains("grid.sample") && used.contains("grid.scatter"));
   }
 }
