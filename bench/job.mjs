@@ -3,6 +3,7 @@ import { checkAgreement } from './agreement.mjs';
 import { startLiteRt } from './engines/litert.mjs';
 import { startOcellus } from './engines/ocellus.mjs';
 import { startOnnxRuntime } from './engines/onnxruntime.mjs';
+import { runImageJob } from './images/job.mjs';
 import { median } from './statistics.mjs';
 import { SUITE } from './suite.mjs';
 import { timeInterleaved, warmUp } from './timing.mjs';
@@ -19,16 +20,24 @@ import { timeInterleaved, warmUp } from './timing.mjs';
 const CHECKED_AGAINST = { onnx: 'onnx', tflite: 'tflite', mnn: 'onnx' };
 
 /**
+ * @param {Host} host
+ * @param {Job} job
+ */
+export async function runJob(host, job) {
+  return job.suite === 'images' ? runImageJob(host, job) : { networks: await runNetworks(host, job) };
+}
+
+/**
  * A network that fails is reported as such, and the others still run.
  * @param {Host} host
  * @param {Job} job
  * @returns {Promise<NetworkResult[]>}
  */
-export async function runJob(host, job) {
+async function runNetworks(host, job) {
   const ocellus = await startOcellus(host, job.threads);
   const peerByFormat = job.profile ? {} : await startPeers(host, job.threads);
   const results = [];
-  for (const network of SUITE.filter(({ name }) => job.networks.includes(name))) {
+  for (const network of SUITE.filter(({ name }) => job.names.includes(name))) {
     host.progress(network.name);
     const { name, group } = network;
     /** @type {Contender[]} */

@@ -7,46 +7,70 @@ import { findChromium } from '../scripts/chromium.mjs';
 import { root, stop } from '../scripts/commands.mjs';
 import { runInChromium } from './hosts/chromium.mjs';
 import { runInNode } from './hosts/node.mjs';
+import { imageReport } from './images/report.mjs';
 import { readOptions } from './options.mjs';
 import { comparisonReport, profileReport, ratioOf } from './report.mjs';
 import { prepareFolders } from './setup.mjs';
+import { SUITE } from './suite.mjs';
 
-const LEGEND = "Times are median milliseconds. A ratio is the faster peer's time over that of our slowest format.";
+/** @import { ImageResults, JobResult, NetworkResults } from './types.js' */
 
-const { environments, networks, threadCounts, rounds, jsonFile, profile } = readOptions(process.argv.slice(2));
+const { suite, names, environments, threadCounts, rounds, jsonFile, profile } = readOptions(process.argv.slice(2));
+
+const { peers, legend, summarize } = {
+  networks: {
+    peers: { 'LiteRT.js': '@litertjs/core', 'onnxruntime-web': 'onnxruntime-web' },
+    legend: "Times are median milliseconds. A ratio is the faster peer's time over that of our slowest format.",
+    summarize: (/** @type {JobResult<NetworkResults>} */ result) => ({
+      report: (profile ? profileReport : comparisonReport)(result),
+      record: { ...result, networks: result.networks.map((network) => ({ ...network, ratio: ratioOf(network) })) },
+      failed: result.networks.some(({ failure }) => failure),
+    }),
+  },
+  images: {
+    peers: { 'OpenCV.js': '@techstark/opencv-js' },
+    legend: "Times are median milliseconds, from a frame to a normalised tensor. A ratio is the peer's time over ours.",
+    summarize: (/** @type {JobResult<ImageResults>} */ result) => ({
+      report: imageReport(result),
+      record: result,
+      failed: result.frames.some(({ failure }) => failure),
+    }),
+  },
+}[suite];
+
 if (!existsSync(path.join(root, 'dist/node.js'))) stop('Run `npm run build` first.');
 if (environments.includes('chromium') && !findChromium()) {
   stop('Chromium was not found. Install it, set CHROMIUM to its path, or pass --env node.');
 }
-const folders = prepareFolders(networks);
+const folders = prepareFolders(SUITE.filter(({ name }) => names.includes(name)));
 
 const machine = `${os.cpus()[0]?.model.trim()}, ${os.availableParallelism()} cores, ${os.platform()} ${os.arch()}`;
-const versions = {
-  Ocellus: versionOf(root),
-  'LiteRT.js': versionOf(path.join(folders.packages, '@litertjs/core')),
-  'onnxruntime-web': versionOf(path.join(folders.packages, 'onnxruntime-web')),
-};
+const versions = Object.fromEntries([
+  ['Ocellus', versionOf(root)],
+  ...Object.entries(peers).map(([name, folder]) => [name, versionOf(path.join(folders.packages, folder))]),
+]);
 console.log(
   `${machine}. ${Object.entries(versions)
     .map((entry) => entry.join(' '))
     .join(', ')}.`,
 );
-if (!profile) console.log(LEGEND);
+if (!profile) console.log(legend);
 
-const results = [];
+const summaries = [];
 for (const environment of environments) {
   // A job each, since the peers fix their threads when they start.
   for (const threads of threadCounts) {
     console.error(`\nRunning with --env ${environment} --threads ${threads}`);
-    const job = { networks: networks.map(({ name }) => name), threads, rounds, profile };
-    const result = await (environment === 'node' ? runInNode : runInChromium)(job, folders);
-    console.log(`\n${(profile ? profileReport : comparisonReport)(result)}`);
-    results.push({ ...result, networks: result.networks.map((network) => ({ ...network, ratio: ratioOf(network) })) });
+    const job = { suite, names, threads, rounds, profile };
+    const summary = summarize(await (environment === 'node' ? runInNode : runInChromium)(job, folders));
+    console.log(`\n${summary.report}`);
+    summaries.push(summary);
   }
 }
 
+const results = summaries.map(({ record }) => record);
 if (jsonFile) writeFileSync(jsonFile, `${JSON.stringify({ machine, versions, rounds, results }, null, 2)}\n`);
-if (results.some((result) => result.networks.some(({ failure }) => failure))) stop('\nSome networks FAILED.');
+if (summaries.some(({ failed }) => failed)) stop('\nSome cases FAILED.');
 
 /**
  * @param {string} folder

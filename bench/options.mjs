@@ -2,17 +2,21 @@
 import { parseArgs } from 'node:util';
 
 import { stop } from '../scripts/commands.mjs';
+import { FRAME_CASES } from './images/cases.mjs';
+import { PATHS } from './images/paths.mjs';
 import { SUITE } from './suite.mjs';
 
 const ENVIRONMENTS = ['chromium', 'node'];
 
 const USAGE = `Usage: npm run bench -- [options]
 
-Times Ocellus against LiteRT.js and onnxruntime-web, and prints Markdown.
+Times Ocellus against its peers, and prints Markdown.
 
+  --suite NAME         networks (the default), against LiteRT.js and onnxruntime-web;
+                       or images, against OpenCV.js and a canvas, on one thread
   --env chromium|node  Where to run (default: both). Node is the one that runs this script
   --threads 1,2        The thread counts to run with (default: 1,2)
-  --only REGEX         Only the networks whose name or group matches, in any case
+  --only REGEX         Only the cases whose name or group matches, in any case
   --rounds N           Timed turns for each engine, or profiled runs (default: 7)
   --json FILE          Also write the results there
   --profile            Print the time of each of Ocellus's steps, and leave out the peers
@@ -37,8 +41,9 @@ function parse(args) {
   const { values } = parseArgs({
     args,
     options: {
+      suite: { type: 'string', default: 'networks' },
       env: { type: 'string', default: ENVIRONMENTS.join() },
-      threads: { type: 'string', default: '1,2' },
+      threads: { type: 'string' },
       only: { type: 'string', default: '' },
       rounds: { type: 'string', default: '7' },
       json: { type: 'string' },
@@ -53,12 +58,20 @@ function parse(args) {
   const environments = values.env.split(',');
   if (!environments.every((name) => ENVIRONMENTS.includes(name))) throw new Error('--env takes chromium or node.');
   const only = new RegExp(values.only, 'i');
-  const networks = SUITE.filter(({ name, group }) => only.test(name) || only.test(group));
-  if (networks.length === 0) throw new Error(`No network matches ${only}.`);
+  const { suite, threads = suite === 'images' ? '1' : '1,2' } = values;
+  if (suite !== 'networks' && suite !== 'images') throw new Error('--suite takes networks or images.');
+  if (suite === 'images' && (values.profile || threads !== '1')) {
+    throw new Error('--threads and --profile are for the networks.');
+  }
+  /** @type {{ name: string, group?: string }[]} */
+  const cases = suite === 'images' ? [...FRAME_CASES, ...PATHS] : SUITE;
+  const names = cases.filter(({ name, group = name }) => only.test(name) || only.test(group)).map(({ name }) => name);
+  if (names.length === 0) throw new Error(`No case matches ${only}.`);
   return {
+    suite: /** @type {import('./types.js').Job['suite']} */ (suite),
     environments,
-    networks,
-    threadCounts: values.threads.split(',').map((text) => count('--threads', text)),
+    names,
+    threadCounts: threads.split(',').map((text) => count('--threads', text)),
     rounds: count('--rounds', values.rounds),
     jsonFile: values.json,
     profile: values.profile,

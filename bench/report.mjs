@@ -1,8 +1,8 @@
 // Results as Markdown.
 import { heading, list, paragraphs, table } from './markdown.mjs';
-import { geometricMean, sum } from './statistics.mjs';
+import { geometricMean, sum, unique } from './statistics.mjs';
 
-/** @import { JobResult, NetworkResult, Timing } from './types.js' */
+/** @import { JobResult, NetworkResult, NetworkResults, Timing } from './types.js' */
 
 /**
  * The faster peer's time over that of our slowest format, so above 1 means that Ocellus is faster. There is none
@@ -15,7 +15,7 @@ export function ratioOf({ ours, peers }) {
   return Number.isFinite(ratio) ? ratio : undefined;
 }
 
-/** @param {JobResult} result */
+/** @param {JobResult<NetworkResults>} result */
 export function comparisonReport(result) {
   const { networks } = result;
   return paragraphs([
@@ -27,7 +27,7 @@ export function comparisonReport(result) {
   ]);
 }
 
-/** @param {JobResult} result */
+/** @param {JobResult<NetworkResults>} result */
 export function profileReport(result) {
   const profiles = result.networks.flatMap(({ name, ours }) =>
     ours.flatMap(({ format, steps = [] }) => {
@@ -105,9 +105,4 @@ function remarks(networks) {
       networks.filter(({ failure }) => failure).map(({ name, failure }) => `${name}: ${failure}`),
     ),
   ];
-}
-
-/** @param {string[]} values */
-function unique(values) {
-  return [...new Set(values)];
 }

@@ -13,3 +13,8 @@ export function median(values) {
 export function geometricMean(values) {
   return Math.exp(sum(values.map(Math.log)) / values.length);
 }
+
+/** @param {string[]} values */
+export function unique(values) {
+  return [...new Set(values)];
+}

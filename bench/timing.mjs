@@ -3,43 +3,46 @@ import { median } from './statistics.mjs';
 
 /** @typedef {() => Promise<unknown>} Call */
 /** @typedef {{ calls: number, ms: number }} Minimum */
+/** @typedef {{ warmUp: Minimum, turn: Minimum, pauseMs: number }} Pace */
 
 /** Wasm starts in a baseline compiler. Hot code is recompiled in the background, so warming takes time and calls. */
 const WARM_UP_ROUNDS = 2;
-const WARM_UP_TURN = { calls: 3, ms: 300 };
-const TIMED_TURN = { calls: 2, ms: 60 };
 
 /** An engine's threads spin for a while after a run. They must be asleep before the next engine's turn. */
-const PAUSE_MS = 50;
+const NETWORK_PACE = { warmUp: { calls: 3, ms: 300 }, turn: { calls: 2, ms: 60 }, pauseMs: 50 };
 
 /**
  * The median milliseconds of each call, after warming up.
  * @param {Call[]} calls
  * @param {number} rounds
+ * @param {Pace} [pace]
  */
-export async function timeInterleaved(calls, rounds) {
-  await warmUp(calls);
+export async function timeInterleaved(calls, rounds, pace = NETWORK_PACE) {
+  await warmUp(calls, pace);
   /** @type {number[][]} */
   const samples = calls.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (let turn = 0; turn < calls.length; turn++) {
       // Each round starts with another contender.
       const index = (round + turn) % calls.length;
-      await pause();
+      await pause(pace);
       // Untimed: it wakes the threads and refills the caches.
       await calls[index]();
-      samples[index].push(...(await repeat(calls[index], TIMED_TURN)));
+      samples[index].push(...(await repeat(calls[index], pace.turn)));
     }
   }
   return samples.map(median);
 }
 
-/** @param {Call[]} calls */
-export async function warmUp(calls) {
+/**
+ * @param {Call[]} calls
+ * @param {Pace} [pace]
+ */
+export async function warmUp(calls, pace = NETWORK_PACE) {
   for (let round = 0; round < WARM_UP_ROUNDS; round++) {
     for (const call of calls) {
-      await repeat(call, WARM_UP_TURN);
-      await pause();
+      await repeat(call, pace.warmUp);
+      await pause(pace);
     }
   }
 }
@@ -60,6 +63,7 @@ async function repeat(call, minimum) {
   return times;
 }
 
-function pause() {
-  return new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+/** @param {Pace} pace */
+async function pause({ pauseMs }) {
+  if (pauseMs) await new Promise((resolve) => setTimeout(resolve, pauseMs));
 }

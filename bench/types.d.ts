@@ -39,6 +39,7 @@ export interface Engine {
 export interface Host {
   read(file: ModelFile): Promise<Uint8Array>;
   importOcellus(): Promise<any>;
+  importOpenCv(): Promise<any>;
   /** Readies the globals for one start of LiteRT.js, and gives the location of its wasm folder. */
   prepareLiteRt(): string;
   progress(message: string): void;
@@ -46,7 +47,9 @@ export interface Host {
 
 /** The work for one fresh page or process. */
 export interface Job {
-  networks: string[];
+  suite: 'networks' | 'images';
+  /** Those of the suite's cases to run. */
+  names: string[];
   threads: number;
   rounds: number;
   /** Profile Ocellus, and leave out the peers. */
@@ -79,9 +82,79 @@ export interface NetworkResult {
   failure?: string;
 }
 
-export interface JobResult {
+export interface NetworkResults {
+  networks: NetworkResult[];
+}
+
+export type JobResult<Results = unknown> = Results & {
   /** The browser or Node, with its version. */
   runtime: string;
   threads: number;
-  networks: NetworkResult[];
+};
+
+export interface Frame {
+  data: Uint8Array<ArrayBuffer>;
+  width: number;
+  height: number;
+  format: 'RGBA' | 'NV12';
+}
+
+/** From a frame to a square tensor. */
+export interface FrameCase {
+  name: string;
+  /** A VideoFrame holds NV12. */
+  source: Frame['format'] | 'VideoFrame';
+  width: number;
+  height: number;
+  side: number;
+  fit: 'stretch' | 'contain';
+}
+
+/** Whole rows of a tensor. */
+export interface Box {
+  top: number;
+  width: number;
+  height: number;
+}
+
+/** One way to do a FrameCase. */
+export interface Route {
+  name: string;
+  /** The levels by which it may differ from Ocellus. */
+  tolerance: number;
+  /** What is timed. It fills the same array each time. */
+  run: () => Promise<Float32Array>;
+  dispose?(): void;
+}
+
+export interface FrameResult {
+  name: string;
+  /** Ocellus's median. */
+  ms: number;
+  peers: { name: string; ms: number }[];
+  failure?: string;
+}
+
+export interface Cell {
+  table: string;
+  row: string;
+  column: string;
+}
+
+/** A call of `preprocess` with a source's `format` and `options`, or of an ImageProcess with the parameters `process`. */
+export interface Path extends Cell {
+  name: string;
+  format?: string;
+  options?: object;
+  process?: object;
+}
+
+export interface PathResult extends Cell {
+  /** The median for each pixel of the result. */
+  ns: number;
+}
+
+export interface ImageResults {
+  frames: FrameResult[];
+  paths: PathResult[];
 }

@@ -8,9 +8,10 @@ import { serve } from '../../scripts/static-server.mjs';
 /** @import { Job, JobResult } from '../types.js' */
 
 /**
+ * @template Results Those of the job's suite.
  * @param {Job} job
  * @param {Record<string, string>} folders
- * @returns {Promise<JobResult>}
+ * @returns {Promise<JobResult<Results>>}
  */
 export async function runInChromium(job, folders) {
   /** @type {Record<string, string>} */
@@ -24,11 +25,11 @@ export async function runInChromium(job, folders) {
     page.on('pageerror', (error) => console.error(error));
     await page.exposeFunction('reportProgress', (/** @type {string} */ message) => console.error(`  ${message}`));
     await page.goto(`${server.url}/bench/hosts/page.html`);
-    const networks = await page.evaluate(async ({ script, job }) => (await import(script)).runInPage(job), {
+    const results = await page.evaluate(async ({ script, job }) => (await import(script)).runInPage(job), {
       script: '/bench/hosts/page.mjs',
       job,
     });
-    return { runtime: `Chromium ${browser.version()}`, threads: job.threads, networks };
+    return { runtime: `Chromium ${browser.version()}`, threads: job.threads, ...results };
   } finally {
     await browser?.close();
     await server.close();

@@ -1,5 +1,6 @@
 // The process that node.mjs starts.
 import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 
 import { runJob } from '../job.mjs';
@@ -20,6 +21,7 @@ console.warn = warnUnlessRoutine;
 const host = {
   read: (file) => readFile(path.join(folders[file.folder], file.path)),
   importOcellus: () => import(new URL('../../dist/node.js', import.meta.url).href),
+  importOpenCv: () => createRequire(import.meta.url)('@techstark/opencv-js'),
   prepareLiteRt() {
     // LiteRT.js expects a page or a web worker, so look like the latter.
     Object.assign(globalThis, {

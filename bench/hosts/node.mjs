@@ -5,20 +5,22 @@ import { once } from 'node:events';
 /** @import { Job, JobResult } from '../types.js' */
 
 /**
+ * @template Results Those of the job's suite.
  * @param {Job} job
  * @param {Record<string, string>} folders
- * @returns {Promise<JobResult>}
+ * @returns {Promise<JobResult<Results>>}
  */
 export async function runInNode(job, folders) {
   // Whatever the engines print goes to standard error, to keep it out of the report.
   const child = fork(new URL('node-process.mjs', import.meta.url), [JSON.stringify({ job, folders })], {
     stdio: ['ignore', 2, 2, 'ipc'],
   });
-  let networks;
+  /** @type {Results | undefined} */
+  let results;
   child.on('message', (message) => {
-    networks = message;
+    results = /** @type {Results} */ (message);
   });
   const [status, signal] = await once(child, 'close');
-  if (!networks) throw new Error(`The Node process ended early (${signal ?? `status ${status}`})`);
-  return { runtime: `Node ${process.versions.node}`, threads: job.threads, networks };
+  if (!results) throw new Error(`The Node process ended early (${signal ?? `status ${status}`})`);
+  return { runtime: `Node ${process.versions.node}`, threads: job.threads, ...results };
 }

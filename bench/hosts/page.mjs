@@ -2,6 +2,7 @@
 import { runJob } from '../job.mjs';
 
 const LITERT_WASM = '/bench/node_modules/@litertjs/core/wasm/';
+const OPENCV = '/bench/node_modules/@techstark/opencv-js/dist/opencv.js';
 
 /** @type {import('../types.js').Host} */
 const host = {
@@ -11,6 +12,13 @@ const host = {
     return new Uint8Array(await response.arrayBuffer());
   },
   importOcellus: () => import(new URL('../../dist/browser.js', import.meta.url).href),
+  async importOpenCv() {
+    // It is a classic script. It sets a global, which is a promise of the library.
+    await new Promise((onload, onerror) => {
+      document.body.append(Object.assign(document.createElement('script'), { src: OPENCV, onload, onerror }));
+    });
+    return Reflect.get(globalThis, 'cv');
+  },
   prepareLiteRt() {
     // Its threaded build does not start without these.
     const Module = {
