@@ -24,6 +24,7 @@ MNN_CONST, MNN_INPUT, MNN_TEXTURE, MNN_GRID_SAMPLE = 11, 34, 59, 604
 MNN_BLOB, MNN_INPUT_PARAMETERS, MNN_GRID_PARAMETERS = 7, 21, 91
 MNN_NCHW, MNN_INT32 = 0, 3
 
+MODES = [*MNN_MODES, "bicubic"]
 # An image and its grid.
 SHAPES = [
     ((2, 7, 5, 6), (2, 9, 7, 2)),
@@ -31,7 +32,7 @@ SHAPES = [
     ((3, 3, 16, 9), (3, 10, 10, 2)),
     ((2, 6, 3, 4, 5), (2, 4, 3, 5, 3)),
 ]
-TOLERANCE = 5e-5
+TOLERANCE = 1e-5
 RANDOM = np.random.default_rng(0)
 
 
@@ -109,10 +110,13 @@ def sample_cube(cube: torch.Tensor, directions: torch.Tensor, mode: str) -> torc
 
 
 def case(name: str, model: bytes, inputs: Inputs, expected: torch.Tensor) -> Case:
-    return {"name": name, "model": model, "inputs": inputs, "expected": expected.detach().numpy(), "tolerance": TOLERANCE}
+    values = expected.detach().numpy()
+    return {"name": name, "model": model, "inputs": inputs, "expected": values, "tolerance": TOLERANCE}
 
 
-def mnn_cases(name: str, op_type: int, parameters: Sequence[int], image: Floats, grid: Floats, sample: Sampler) -> Iterator[Case]:
+def mnn_cases(
+    name: str, op_type: int, parameters: Sequence[int], image: Floats, grid: Floats, sample: Sampler
+) -> Iterator[Case]:
     source = torch.tensor(image, requires_grad=True)
     samples = sample(source, torch.tensor(grid))
     inputs: Inputs = {"image": image, "grid": grid}
@@ -124,8 +128,8 @@ def mnn_cases(name: str, op_type: int, parameters: Sequence[int], image: Floats,
     yield case(f"{name}, backward", mnn_model(inputs, op_type, [*parameters, True], image.shape), inputs, expected)
 
 
-def all_cases() -> Iterator[Case]:
-    for (image_shape, grid_shape), mode, padding, align in product(SHAPES, [*MNN_MODES, "bicubic"], PADDINGS, (False, True)):
+def grid_cases() -> Iterator[Case]:
+    for (image_shape, grid_shape), mode, padding, align in product(SHAPES, MODES, PADDINGS, (False, True)):
         # PyTorch has no tricubic sampling.
         if mode == "bicubic" and len(image_shape) == 5:
             continue
@@ -143,16 +147,22 @@ def all_cases() -> Iterator[Case]:
         expected = sample(torch.tensor(image), torch.tensor(tied))
         yield case(f".onnx {name}", onnx_model(inputs, mode, padding, align), inputs, expected)
 
+
+def texture_cases() -> Iterator[Case]:
     for (mode_number, mode), (padding_number, padding) in product(enumerate(MNN_MODES), enumerate(PADDINGS)):
         image, grid = uniform((2, 5, 7, 6)), uniform((2, 9, 8, 2), -0.6, 1.6)
         sample = partial(sample_texture, mode=mode, padding=padding)
-        yield from mnn_cases(f"Texture, {mode}, {padding}", MNN_TEXTURE, [mode_number, padding_number, False], image, grid, sample)
+        parameters = [mode_number, padding_number, False]
+        yield from mnn_cases(f"Texture, {mode}, {padding}", MNN_TEXTURE, parameters, image, grid, sample)
 
+
+def cube_cases() -> Iterator[Case]:
     for (mode_number, mode), op_type in product(enumerate(MNN_MODES), (MNN_TEXTURE, MNN_GRID_SAMPLE)):
         image, grid = uniform((2, 6, 4, 5, 7)), uniform((2, 12, 13, 3))
         sample = partial(sample_cube, mode=mode)
-        yield from mnn_cases(f"a cube in operator {op_type}, {mode}", op_type, [mode_number, MNN_CUBE, False], image, grid, sample)
+        parameters = [mode_number, MNN_CUBE, False]
+        yield from mnn_cases(f"a cube in operator {op_type}, {mode}", op_type, parameters, image, grid, sample)
 
 
 if __name__ == "__main__":
-    write_cases(all_cases())
+    write_cases([*grid_cases(), *texture_cases(), *cube_cases()])
