@@ -1,15 +1,10 @@
 // One image on its way to a tensor. It needs nothing of the host, so a worker can run it too.
 import type { Engine } from '../engine/engine.js';
-import type { NativeImageJob, NativeImageModule, NativeImagePlan } from './native.js';
+import type { NativeImageJob, NativeImageModule } from './native.js';
 import type { Settings } from './options.js';
 import type { Pixels } from './pixels.js';
+import { copyToEngine } from './staging.js';
 import { Transform } from './transform.js';
-
-function copyNeededRows(engine: Engine, plan: NativeImagePlan, { data }: Pixels): void {
-  const heap = new Uint8Array(engine.heap, plan.pixels);
-  const ranges = new Uint32Array(engine.heap, plan.ranges, 2 * plan.rangeCount);
-  for (let i = 0; i < ranges.length; i += 2) heap.set(data.subarray(ranges[i], ranges[i + 1]), ranges[i]);
-}
 
 export class ImageJob {
   /** Of one region, with a batch of one. */
@@ -25,7 +20,7 @@ export class ImageJob {
     this.#native = engine.call(() => new (engine.native as NativeImageModule).ImageJob());
     try {
       const plan = engine.call(() => this.#native.prepare(pixels, settings));
-      copyNeededRows(engine, plan, pixels);
+      copyToEngine(engine, plan, pixels.data);
       const { tensorSize, sourceSize } = plan;
       this.shape = plan.shape;
       this.transforms = plan.matrices.map((matrix) => new Transform({ matrix, tensorSize, sourceSize }));

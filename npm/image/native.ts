@@ -1,15 +1,19 @@
-// The types of what bindings/image.cpp exports.
+// The types of what bindings/image.cpp and bindings/image_process.cpp export.
 import type { NativeModule, NativeObject } from '../engine/native.js';
 import type { Settings } from './options.js';
 import type { Pixels } from './pixels.js';
+import type { ProcessImage, ProcessSettings } from './process-options.js';
 import type { ImageSize } from './types.js';
 
-export interface NativeImagePlan {
+export interface NativeStaging {
   /** The address at which the source's bytes belong. */
   pixels: number;
   /** The address of uint32 pairs: where each range of needed bytes begins and ends. */
   ranges: number;
   rangeCount: number;
+}
+
+export interface NativeImagePlan extends NativeStaging {
   shape: number[];
   /** From source to tensor, for each region. */
   matrices: number[][];
@@ -24,6 +28,20 @@ export interface NativeImageJob extends NativeObject {
   write(region: number, address: number): number;
 }
 
+/** An image whose `format` is the configuration's source format. */
+type NamedImage = ProcessImage & { format: string };
+
+export interface NativeImageProcess extends NativeObject {
+  /** Checks the sizes, and reads no pixel. */
+  prepare(image: NamedImage, settings: ProcessSettings, size: ImageSize): NativeStaging & { shape: number[] };
+  /** Gives the address of the tensor. */
+  convert(): number;
+  /** Stages the rows that the spans touch. */
+  prepareDrawing(image: NamedImage, spans: number[], color: number[]): NativeStaging;
+  draw(): void;
+}
+
 export interface NativeImageModule extends NativeModule {
+  ImageProcess: new () => NativeImageProcess;
   ImageJob: new () => NativeImageJob;
 }

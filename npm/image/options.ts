@@ -1,7 +1,7 @@
 // Checks the options of `preprocess`, and copies them so that the caller may change them at once.
-import { BOOLEAN, checkOptions, classOf, oneOf, POSITIVE_INTEGER, type Rule } from '../checks.js';
+import { BOOLEAN, checkOptions, oneOf, POSITIVE_INTEGER, type Rule } from '../checks.js';
 import { invalidInput } from '../errors.js';
-import { holds } from '../tensor.js';
+import { listOf, MATRIX, numbersOfRegion, REGIONS } from './number-lists.js';
 import type { ImageDType, ImageOptions, TensorFormat } from './types.js';
 
 const CHANNELS: Readonly<Record<TensorFormat, number>> = { RGB: 3, BGR: 3, GRAY: 1, RGBA: 4, BGRA: 4 };
@@ -15,11 +15,8 @@ interface Quantization {
 }
 
 /** Options in which each list has a number for every channel. Apart from `into`, they can be posted to a worker. */
-export type Settings = Omit<ImageOptions, ChannelOption> &
-  Partial<Record<ChannelOption, number[]>> & { format: TensorFormat; dtype: ImageDType; quantization?: Quantization };
-
-const listOf = (value: unknown): unknown[] =>
-  Array.isArray(value) || ArrayBuffer.isView(value) ? Array.from(value as ArrayLike<unknown>) : [value];
+export type Settings = Omit<ImageOptions, ChannelOption | 'regions'> &
+  Partial<Record<ChannelOption, number[]>> & { format: TensorFormat; dtype: ImageDType; quantization?: Quantization; regions?: number[][] };
 
 function perChannel(expected: string, fits: (value: number) => boolean = () => true): Rule {
   const isValid = (item: unknown): boolean => Number.isFinite(item) && fits(item as number);
@@ -42,13 +39,25 @@ export const RULES: Readonly<Record<keyof ImageOptions, Rule>> = {
   std: perChannel('a finite number other than 0', (std) => std !== 0),
   filter: oneOf('bilinear', 'nearest', 'bicubic'),
   antialias: BOOLEAN,
+  regions: REGIONS,
+  matrix: MATRIX,
+  rotate: ['a multiple of 90, in degrees clockwise', (value) => Number.isSafeInteger(value) && (value as number) % 90 === 0],
+  mirror: BOOLEAN,
   into: ['a typed array', (value) => ArrayBuffer.isView(value)],
 };
+
+/** Refuses what a warp would otherwise ignore. */
+function checkWarp({ regions, matrix, antialias, rotate, mirror, fit = 'stretch' }: ImageOptions): void {
+  if (antialias && (regions ?? matrix)) invalidInput(`the option 'antialias' cannot go with 'regions' or 'matrix'`);
+  const rival = Object.entries({ regions, rotate, mirror, fit: fit !== 'stretch' }).find(([, given]) => given);
+  if (matrix && rival) invalidInput(`the option 'matrix' places the image by itself, and cannot go with '${rival[0]}'`);
+}
 
 /** With a quantisation, an integer tensor may be normalised too. */
 export function settingsFrom(options: ImageOptions, quantization?: Quantization): Settings {
   checkOptions(options, RULES);
-  const { format = 'RGB', dtype = 'float32', into } = options;
+  checkWarp(options);
+  const { format = 'RGB', dtype = 'float32' } = options;
   const channelsOf = (name: ChannelOption): number[] | undefined => {
     if (options[name] === undefined) return undefined;
     const values = listOf(options[name]) as number[];
@@ -71,6 +80,5 @@ export function settingsFrom(options: ImageOptions, quantization?: Quantization)
         `pass 'scale: 1' to normalise levels from 0 to 255`,
     );
   }
-  if (into && !holds(into, dtype)) invalidInput(`the option 'into' is a ${classOf(into)}, but the dtype is ${dtype}`);
-  return { ...options, format, dtype, scale, mean, std, pad: channelsOf('pad'), quantization: normalizing && quantization };
+  return { ...options, format, dtype, scale, mean, std, pad: channelsOf('pad'), quantization: normalizing && quantization, regions: options.regions?.map(numbersOfRegion), matrix: options.matrix && Array.from(options.matrix) };
 }

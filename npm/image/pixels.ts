@@ -2,7 +2,7 @@
 import { classOf, isRecord, quoteAll } from '../checks.js';
 import { invalidInput } from '../errors.js';
 import { holds } from '../tensor.js';
-import type { RawFormat, RawImage } from './types.js';
+import type { ImageSize, RawFormat, RawImage } from './types.js';
 
 type YuvMatrix = 'bt601' | 'bt709' | 'bt2020';
 
@@ -14,6 +14,10 @@ export interface Pixels {
   stride?: number;
   matrix?: YuvMatrix;
   fullRange?: boolean;
+  /** As in a VideoFrame: the picture is shown turned clockwise by these degrees, then flipped, then stretched. */
+  rotation?: number;
+  flip?: boolean;
+  shownSize?: ImageSize;
 }
 
 const YUV_FORMATS: readonly unknown[] = ['NV12', 'NV21', 'I420'];
@@ -46,16 +50,21 @@ function checkColorSpace(colorSpace: RawImage['colorSpace']): Pick<Pixels, 'matr
   return { matrix, fullRange };
 }
 
-/** For raw images and ImageData. The result shares the caller's data; the engine checks its length. */
-export function rawPixels(image: RawImage): Pixels {
-  const { data, width, height, stride } = image;
-  const format = classOf(image) === 'ImageData' ? 'RGBA' : image.format;
+/** The engine checks the length of the data. */
+export function checkBytesAndSizes({ data, width, height, stride }: Omit<RawImage, 'format'>): void {
   if (!holds(data, 'uint8')) {
     invalidInput(`the image's 'data' must be a Uint8Array or a Uint8ClampedArray, not ${classOf(data)}`);
   }
-  if (!RAW_FORMATS.includes(format)) invalidInput(`the image's 'format' must be one of ${quoteAll(RAW_FORMATS)}`);
   for (const [name, size] of Object.entries({ width, height, stride: stride === undefined ? 1 : stride })) {
     if (!Number.isInteger(size) || size < 1) invalidInput(`the image's '${name}' must be a whole number from 1`);
   }
+}
+
+/** For raw images and ImageData. The result shares the caller's data. */
+export function rawPixels(image: RawImage): Pixels {
+  const { data, width, height, stride } = image;
+  const format = classOf(image) === 'ImageData' ? 'RGBA' : image.format;
+  checkBytesAndSizes({ data, width, height, stride });
+  if (!RAW_FORMATS.includes(format)) invalidInput(`the image's 'format' must be one of ${quoteAll(RAW_FORMATS)}`);
   return { data, width, height, format, stride, ...(isYuv(format) && checkColorSpace(image.colorSpace)) };
 }

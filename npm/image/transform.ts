@@ -1,5 +1,6 @@
 import { BOOLEAN, checkOptions, oneOf } from '../checks.js';
 import { invalidInput } from '../errors.js';
+import { isList } from './number-lists.js';
 import type { ImageSize } from './types.js';
 
 /** @internal Plain data, which can cross from a worker. */
@@ -59,8 +60,6 @@ function adjugate([a, b, c, d, e, f, g, h, i]: Matrix): Matrix {
     d * h - e * g, b * g - a * h, a * e - b * d,
   ];
 }
-
-const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || ArrayBuffer.isView(value);
 
 function numbersOf(list: unknown, fits: (length: number) => boolean, expected: string): number[] {
   if (!isList(list) || !fits(list.length)) invalidInput(expected);

@@ -56,6 +56,20 @@ export interface ImageArrays {
 
 export type ImageDType = keyof ImageArrays;
 
+/** In the source's pixels. */
+export interface Rectangle extends ImageSize {
+  /** The top-left corner, before the rectangle is turned. */
+  readonly x: number;
+  readonly y: number;
+  /** Degrees clockwise about its centre. */
+  readonly angle?: number;
+}
+
+/** Four points `[x, y]`, which become the top-left, top-right, bottom-right and bottom-left corners of the crop. */
+export type Quadrilateral = readonly ArrayLike<number>[];
+
+export type Region = Rectangle | Quadrilateral;
+
 export interface ImageOptions<Type extends ImageDType = ImageDType> {
   /** With only one of `width` and `height` the other follows the aspect ratio; with neither, the source's size. */
   width?: number;
@@ -86,6 +100,14 @@ export interface ImageOptions<Type extends ImageDType = ImageDType> {
   filter?: 'bilinear' | 'nearest' | 'bicubic';
   /** False (the default) resizes as OpenCV does, and true as Pillow does. */
   antialias?: boolean;
+  /** Parts of the source to cut into one batch, each framed as a source of its own would be. */
+  regions?: readonly Region[];
+  /** From source to tensor: 3×3, row-major, in the coordinates of a `Transform`. */
+  matrix?: ArrayLike<number>;
+  /** Degrees clockwise, in quarter turns. */
+  rotate?: 0 | 90 | 180 | 270 | -90 | -180 | -270;
+  /** Flips from left to right, after `rotate`. */
+  mirror?: boolean;
   /** An array of the tensor's type and length, to fill in place of a new one. */
   into?: ImageArrays[Type];
 }
@@ -93,4 +115,10 @@ export interface ImageOptions<Type extends ImageDType = ImageDType> {
 export interface PreprocessResult<Type extends ImageDType = ImageDType> {
   tensor: Tensor<ImageArrays[Type]>;
   transform: Transform;
+}
+
+export interface RegionsResult<Type extends ImageDType = ImageDType> {
+  /** Its batch has an image for each region. */
+  tensor: Tensor<ImageArrays[Type]>;
+  transforms: Transform[];
 }

@@ -25,6 +25,7 @@ Packing packingOf(PixelFormat format) {
     case PixelFormat::Bgrx: return {4, {2, 1, 0, kAbsent}};
     case PixelFormat::Rgb: return {3, {0, 1, 2, kAbsent}};
     case PixelFormat::Bgr: return {3, {2, 1, 0, kAbsent}};
+    case PixelFormat::Word: return {2, {0, 1, kAbsent, kAbsent}};
     default: return {1, {0, 0, 0, kAbsent}};  // Gray, and so the first plane of YUV.
   }
 }
@@ -50,6 +51,30 @@ Picture::Picture(PixelFormat format, Size size, int64_t stride, ColorSpace color
   } else if (isYuv(format)) {
     addPlane(std::max(stride, 2 * chromaWidth), 2 * chromaWidth, 1);
   }
+}
+
+void Picture::forEachRange(FunctionRef<Interval(int32_t)> columnsOf, RangeVisitor visit) const {
+  // A shorter gap is cheaper to copy than to skip.
+  constexpr size_t kSmallestGap = 1024;
+  size_t begin = 0;
+  size_t end = 0;
+  for (size_t i = 0; i < planeCount; ++i) {
+    const Plane& plane = planes[i];
+    const int shift = plane.rowShift;  // Columns are shared as rows are.
+    const size_t sampleBytes = plane.rowBytes / ((size.width + shift) >> shift);
+    for (int32_t y = 0; y < size.height; ++y) {
+      const Interval columns = columnsOf(y);
+      if (columns.begin >= columns.end) continue;
+      const size_t first = plane.offsetOfRow(y) + (columns.begin >> shift) * sampleBytes;
+      if (first >= end + kSmallestGap) {
+        if (end > begin) visit(begin, end);
+        begin = first;
+      }
+      begin = std::min(begin, first);
+      end = std::max(end, plane.offsetOfRow(y) + ((columns.end + shift) >> shift) * sampleBytes);
+    }
+  }
+  if (end > begin) visit(begin, end);
 }
 
 }  // namespace ocellus::image

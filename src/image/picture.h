@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/function_ref.h"
+
 namespace ocellus::image {
 
 inline constexpr int64_t kMaxSide = 32768;
@@ -19,13 +21,26 @@ struct Size {
   int32_t height;
 };
 
+/// It is empty unless `begin` is less than `end`.
+struct Interval {
+  int32_t begin;
+  int32_t end;
+
+  bool contains(int32_t x) const { return x >= begin && x < end; }
+};
+
+struct Area {
+  Interval x;
+  Interval y;
+};
+
 /// Throws INVALID_INPUT for an empty size, and LIMIT_EXCEEDED for a huge one. `what` is a noun phrase.
 Size checkedSize(int64_t width, int64_t height, const char* what);
 
-/// X is a byte without meaning.
-enum class PixelFormat : uint8_t { Rgba, Bgra, Rgbx, Bgrx, Rgb, Bgr, Gray, Nv12, Nv21, I420 };
+/// X is a byte without meaning. A Word is 16 bits, which only a Warper reads.
+enum class PixelFormat : uint8_t { Rgba, Bgra, Rgbx, Bgrx, Rgb, Bgr, Gray, Nv12, Nv21, I420, Word };
 
-inline bool isYuv(PixelFormat format) { return format >= PixelFormat::Nv12; }
+inline bool isYuv(PixelFormat format) { return format >= PixelFormat::Nv12 && format <= PixelFormat::I420; }
 
 /// The bytes of one pixel of a format that is not YUV.
 struct Packing {
@@ -43,6 +58,12 @@ Packing packingOf(PixelFormat format);
 
 enum class YuvMatrix : uint8_t { Bt601, Bt709, Bt2020 };
 
+/// The shares of red and of blue in luma, which define a matrix.
+constexpr std::array<double, 2> lumaSharesOf(YuvMatrix matrix) {
+  constexpr std::array<std::array<double, 2>, 3> kShares{{{0.299, 0.114}, {0.2126, 0.0722}, {0.2627, 0.0593}}};
+  return kShares[static_cast<size_t>(matrix)];
+}
+
 struct ColorSpace {
   YuvMatrix matrix = YuvMatrix::Bt601;
   bool fullRange = false;
@@ -58,11 +79,16 @@ struct Plane {
   size_t offsetOfRow(int32_t y) const { return offset + static_cast<size_t>(y >> rowShift) * stride; }
 };
 
+using RangeVisitor = FunctionRef<void(size_t begin, size_t end)>;
+
 /// Describes a picture whose planes follow each other in one block, which it does not hold.
 struct Picture {
   /// `stride` is the bytes from row to row of the first plane, or 0 for dense rows. Chroma rows have
   /// the same stride where U and V alternate, and half of it where they have a plane each.
   Picture(PixelFormat format, Size size, int64_t stride = 0, ColorSpace colorSpace = {});
+
+  /// Visits ranges of bytes that hold the named columns of each row, and perhaps a few more.
+  void forEachRange(FunctionRef<Interval(int32_t row)> columnsOf, RangeVisitor visit) const;
 
   PixelFormat format;
   Size size;

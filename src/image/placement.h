@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "image/matrix.h"
 #include "image/picture.h"
 
 namespace ocellus::image {
@@ -38,12 +37,6 @@ struct AxisPlacement {
 struct Placement {
   AxisPlacement x;
   AxisPlacement y;
-
-  /// From source to tensor, in coordinates whose origin is the top-left corner.
-  Matrix matrix() const {
-    return scaleThenShift(static_cast<double>(x.resized) / x.source, static_cast<double>(y.resized) / y.source,
-                          x.offset, y.offset);
-  }
 };
 
 Placement place(Size source, const Framing& framing);

@@ -3,12 +3,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
-#include "base/function_ref.h"
+#include "image/geometry.h"
 #include "image/picture.h"
 #include "image/placement.h"
 #include "image/resizer.h"
 #include "image/tensor_writer.h"
+#include "image/warper.h"
 
 namespace ocellus::image {
 
@@ -16,6 +19,16 @@ struct Options {
   Framing framing;
   Sampling sampling;
   Encoding encoding;
+  /// Turns the source, or each region, before it is framed.
+  Orientation orientation{};
+  /// Each gets a tensor.
+  std::optional<std::vector<Quadrilateral>> regions = std::nullopt;
+  /// From source to tensor. With it, the framing gives only the tensor's size.
+  std::optional<Matrix> matrix = std::nullopt;
+  /// The source, which all coordinates refer to, is the picture turned in this way and then
+  /// stretched to `shownSize`.
+  Orientation shown{};
+  std::optional<Size> shownSize = std::nullopt;
 };
 
 /// The constructor checks and allocates. After it, any number of pictures of that form can be run.
@@ -23,21 +36,43 @@ class Preprocessor {
  public:
   Preprocessor(const Picture& picture, const Options& options);
 
-  const Placement& placement() const { return placement_; }
+  Size sourceSize() const { return sourceSize_; }
+  Size tensorSize() const { return tensorSize_; }
+  /// From source to tensor: one for each region, or one in all.
+  const std::vector<Matrix>& matrices() const { return matrices_; }
+  /// Of one region.
   std::array<int32_t, 4> shape() const { return writer_.shape(); }
   size_t tensorBytes() const { return writer_.byteCount(); }
 
-  /// Visits, in order, the ranges of the picture's bytes on which the tensor depends.
-  void forEachNeededRange(FunctionRef<void(size_t begin, size_t end)> visit) const;
+  /// Visits the ranges of the picture's bytes on which the tensors depend.
+  void forEachNeededRange(RangeVisitor visit) const;
 
   /// Up to Buffer::kSlack bytes past the pixels are read. The tensor needs no slack.
-  void run(const uint8_t* pixels, void* tensor) { resizer_.run(pixels, writer_, tensor); }
+  void run(const uint8_t* pixels, void* tensor, size_t region = 0);
 
  private:
+  /// A warp that fills an area of a tensor. The rest is padding.
+  struct Crop {
+    Warper warper;
+    Area area;
+  };
+
+  void planResize(const Options& options);
+  void planRegion(const Quadrilateral& region, const Options& options);
+  void planWarp(const Matrix& toTensor, const Area& area, const Options& options);
+
   Picture picture_;
-  Placement placement_;
+  Size sourceSize_;
+  Size tensorSize_;
   TensorWriter writer_;
-  Resizer resizer_;
+  std::vector<Matrix> matrices_;
+  std::vector<Crop> crops_;
+  Buffer row_;
+
+  /// Only for a whole picture. To be turned, it is resized into `resized_`, from which a crop picks.
+  std::optional<Resizer> resizer_;
+  std::optional<TensorWriter> resizedWriter_;
+  Buffer resized_;
 };
 
 }  // namespace ocellus::image

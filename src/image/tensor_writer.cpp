@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "kernels/simd.h"
+#include "image/pixel_lanes.h"
 
 namespace ocellus::image {
 namespace {
@@ -28,23 +28,30 @@ OCELLUS_KERNEL void replaceRedByLuma(uint8_t* rgba, size_t pixels) {
 
 }  // namespace
 
-TensorWriter::TensorWriter(Size size, const Encoding& encoding)
+ChannelBytes channelBytesOf(PixelFormat format) {
+  const Packing packing = packingOf(format);
+  ChannelBytes channels{packing.bytes, {}};
+  for (uint8_t i = 0; i < channels.count; ++i)
+    channels.bytes[i] = static_cast<uint8_t>(std::ranges::find(packing.byteOf, i) - packing.byteOf.begin());
+  return channels;
+}
+
+TensorWriter::TensorWriter(Size size, const Encoding& encoding, ChannelBytes channels)
     : size_(size),
       layout_(encoding.layout),
       dtype_(encoding.dtype),
       quantizes_(dtype_ != DType::Float32 && encoding.quantization),
-      channels_(packingOf(encoding.format).bytes),
+      channels_(channels.count),
       pixelStride_(layout_ == Layout::Nhwc ? channels_ : 1),
       byteCount_(toSize(int64_t{size.width} * size.height * channels_ * elementSize(dtype_))),
       padding_(size.width * kRgbaBytes) {
-  const Packing packing = packingOf(encoding.format);
   const bool planar = layout_ == Layout::Nchw;
   const Quantization steps = encoding.quantization && quantizes_ ? *encoding.quantization : Quantization{1, 0};
   for (size_t channel = 0; channel < channels_; ++channel) {
-    const size_t byte = std::find(packing.byteOf.begin(), packing.byteOf.end(), channel) - packing.byteOf.begin();
+    const size_t byte = channels.bytes[channel];
     const auto gain = static_cast<float>(encoding.scale[channel] / encoding.std[channel] / steps.scale);
     const auto bias = static_cast<float>(steps.zeroPoint - encoding.mean[channel] / encoding.std[channel] / steps.scale);
-    requireInput(std::isfinite(gain * 255 + bias), "the options 'scale', 'mean' and 'std' give values beyond float32");
+    requireInput(std::isfinite(gain * 255 + bias), "normalising gives values beyond float32");
     for (size_t pixel = 0; pixel < kLanes; ++pixel) {
       const size_t element = planar ? channel * kLanes + pixel : pixel * channels_ + channel;
       Quad& quad = quads_[element / kLanes];
@@ -77,8 +84,7 @@ OCELLUS_KERNEL void TensorWriter::writeQuads(const Quad& quad, const uint8_t* rg
   const uint32_t signs = dtype_ == DType::Int8 ? 0x80808080 : 0;
   const Float4 lowest = splat(signs ? INT8_MIN : 0);
   const Float4 highest = lowest + UINT8_MAX;
-  // Added to a small number, it leaves the nearest integer in the lowest bits.
-  const Float4 rounder = constant(0x1.8p23F);
+  const Float4 rounder = constant(kRounder);
   const auto encode = [&](const uint8_t* group, Element* target) {
     const v128_t levels = wasm_i8x16_swizzle(wasm_v128_load(group), swizzle);
     if constexpr (!kNormalizes) {
@@ -103,9 +109,27 @@ OCELLUS_KERNEL void TensorWriter::writeQuads(const Quad& quad, const uint8_t* rg
   for (size_t i = 0; i < kLanes && quad.bytes[i] / kRgbaBytes < pixels % kLanes; ++i) output[position + i] = last[i];
 }
 
+OCELLUS_KERNEL size_t TensorWriter::writeInterleavedBytes(const uint8_t* rgba, size_t pixels, uint8_t* output) const {
+  const auto bytesOf = [&](size_t quad) { return as<int32_t>(quads_[quad].bytes); };
+  const Int4 order{bytesOf(0), bytesOf(1), bytesOf(2), bytesOf(3)};
+  const Int4 signs = integerConstant(dtype_ == DType::Int8 ? 0x80808080 : 0);
+  const size_t channels = channels_;
+  // With fewer than four channels, each store overlaps the next.
+  size_t done = 0;
+  for (; (pixels - done) * channels >= sizeof(Int4); done += kLanes)
+    storeLanes(output + done * channels, swizzle(loadLanes(rgba + done * kRgbaBytes), order) ^ signs);
+  return done;
+}
+
 void TensorWriter::store(void* tensor, int32_t row, int32_t begin, int32_t end, const uint8_t* rgba) const {
+  size_t first = (static_cast<size_t>(row) * size_.width + begin) * pixelStride_;
+  if (dtype_ != DType::Float32 && !quantizes_ && layout_ == Layout::Nhwc) {
+    const size_t done = writeInterleavedBytes(rgba, end - begin, static_cast<uint8_t*>(tensor) + first);
+    begin += static_cast<int32_t>(done);
+    first += done * channels_;
+    rgba += done * kRgbaBytes;
+  }
   if (begin == end) return;
-  const size_t first = (static_cast<size_t>(row) * size_.width + begin) * pixelStride_;
   for (size_t i = 0; i < channels_; ++i) {
     if (dtype_ == DType::Float32) {
       writeQuads<float, true>(quads_[i], rgba, end - begin, static_cast<float*>(tensor) + first);

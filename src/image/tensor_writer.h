@@ -35,16 +35,28 @@ struct Encoding {
   std::optional<Quantization> quantization = std::nullopt;
 };
 
+/// The channels of a tensor: how many, and the byte of a sampled pixel that each takes.
+struct ChannelBytes {
+  uint8_t count;
+  std::array<uint8_t, 4> bytes;
+};
+
+ChannelBytes channelBytesOf(PixelFormat format);
+
 /// It holds no tensor, and writes nothing outside of the one that it is given.
 class TensorWriter {
  public:
-  TensorWriter(Size size, const Encoding& encoding);
+  TensorWriter(Size size, const Encoding& encoding) : TensorWriter(size, encoding, channelBytesOf(encoding.format)) {}
+  /// The channels take the place of the encoding's format.
+  TensorWriter(Size size, const Encoding& encoding, ChannelBytes channels);
 
   std::array<int32_t, 4> shape() const;
   size_t byteCount() const { return byteCount_; }
 
   /// Fills the columns from `begin` to `end`. `rgba` is a Buffer's, and may be changed.
   void write(void* tensor, int32_t row, int32_t begin, int32_t end, uint8_t* rgba) const;
+  /// The same, but a single channel takes its byte as it is, where `write` gives it luma.
+  void store(void* tensor, int32_t row, int32_t begin, int32_t end, const uint8_t* rgba) const;
   void pad(void* tensor, int32_t row, int32_t begin, int32_t end) const;
 
  private:
@@ -61,7 +73,8 @@ class TensorWriter {
 
   template <class Element, bool kNormalizes>
   void writeQuads(const Quad& quad, const uint8_t* rgba, size_t pixels, Element* output) const;
-  void store(void* tensor, int32_t row, int32_t begin, int32_t end, const uint8_t* rgba) const;
+  /// Gives the pixels that it wrote, a multiple of four. It leaves the last few.
+  size_t writeInterleavedBytes(const uint8_t* rgba, size_t pixels, uint8_t* output) const;
 
   Size size_;
   Layout layout_;

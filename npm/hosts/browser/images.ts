@@ -22,24 +22,31 @@ function draw(image: CanvasImageSource, width: number, height: number): Pixels {
   return { data, width, height, format: 'RGBA' };
 }
 
-/** Whether the engine knows the frame's planes, and they are the picture as it is shown. */
-function hasPlainPlanes(frame: VideoFrame & { rotation?: number; flip?: boolean }): boolean {
-  const { format, visibleRect } = frame;
-  const known = isYuv(format) ? yuvMatrixOf(frame.colorSpace) !== undefined : RGB_FRAME_FORMATS.includes(format);
-  const squarePixels = visibleRect?.width === frame.displayWidth && visibleRect.height === frame.displayHeight;
-  return known && squarePixels && !frame.rotation && !frame.flip;
+/** Whether the engine knows the frame's planes. */
+function hasKnownPlanes({ format, colorSpace }: VideoFrame): boolean {
+  return isYuv(format) ? yuvMatrixOf(colorSpace) !== undefined : RGB_FRAME_FORMATS.includes(format);
 }
 
 /** Closes the frame. */
-async function consumeFrame(frame: VideoFrame): Promise<Pixels> {
+async function consumeFrame(frame: VideoFrame & { rotation?: number; flip?: boolean }): Promise<Pixels> {
   try {
-    const { displayWidth: width, displayHeight: height, colorSpace } = frame;
-    if (!hasPlainPlanes(frame)) return draw(frame, width, height);
+    const { displayWidth, displayHeight, visibleRect, colorSpace, rotation, flip } = frame;
+    if (!visibleRect || !hasKnownPlanes(frame)) return draw(frame, displayWidth, displayHeight);
+    // Not into the engine's memory, which could grow and so detach while the copy is under way.
     // By default this copies the visible rectangle, with dense planes that follow each other.
     const data = new Uint8Array(frame.allocationSize());
     await frame.copyTo(data);
-    const format = frame.format as Pixels['format'];
-    return { data, width, height, format, matrix: yuvMatrixOf(colorSpace), fullRange: colorSpace.fullRange ?? false };
+    return {
+      data,
+      width: visibleRect.width,
+      height: visibleRect.height,
+      format: frame.format as Pixels['format'],
+      matrix: yuvMatrixOf(colorSpace),
+      fullRange: colorSpace.fullRange ?? false,
+      rotation,
+      flip,
+      shownSize: { width: displayWidth, height: displayHeight },
+    };
   } finally {
     frame.close();
   }

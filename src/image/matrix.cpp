@@ -1,0 +1,36 @@
+#include "image/matrix.h"
+
+#include <cmath>
+
+#include "base/error.h"
+
+namespace ocellus::image {
+
+Matrix chain(const Matrix& first, const Matrix& second) {
+  Matrix product{};
+  for (size_t i = 0; i < product.size(); ++i) {
+    for (size_t k = 0; k < 3; ++k) product[i] += second[i / 3 * 3 + k] * first[k * 3 + i % 3];
+  }
+  return product;
+}
+
+Matrix invert(const Matrix& matrix, const char* what) {
+  const auto [a, b, c, d, e, f, g, h, i] = matrix;
+  Matrix inverse{e * i - f * h, c * h - b * i, b * f - c * e, f * g - d * i, a * i - c * g,
+                 c * d - a * f, d * h - e * g, b * g - a * h, a * e - b * d};
+  const double determinant = a * inverse[0] + b * inverse[3] + c * inverse[6];
+  // Against the size of its terms, so that neither the units nor rounding errors decide.
+  const double terms = std::abs(a * e * i) + std::abs(a * f * h) + std::abs(b * f * g) + std::abs(b * d * i) +
+                       std::abs(c * d * h) + std::abs(c * e * g);
+  requireInput(std::abs(determinant) > terms * 1e-12, what, " is singular: it flattens the image to a line or a point");
+  for (double& element : inverse) element /= determinant;
+  return inverse;
+}
+
+Point project(const Matrix& matrix, Point point) {
+  const double depth = depthOf(matrix, point);
+  return {(matrix[0] * point.x + matrix[1] * point.y + matrix[2]) / depth,
+          (matrix[3] * point.x + matrix[4] * point.y + matrix[5]) / depth};
+}
+
+}  // namespace ocellus::image
