@@ -24,7 +24,11 @@ if (!existsSync(path.join(root, 'dist/node.js'))) stop('Run `npm run build` firs
 
 // PyPI's PyTorch would bring gigabytes of CUDA.
 const withTorch = condaEnvironment(['python=3.13', 'pytorch-cpu=2.14'], 'leave these checks to CI');
-const python = pythonEnvironment('conformance', path.join(folder, 'requirements.txt'), path.join(withTorch, 'bin/python'));
+const python = pythonEnvironment(
+  'conformance',
+  path.join(folder, 'requirements.txt'),
+  path.join(withTorch, 'bin/python'),
+);
 
 const scratch = mkdtempSync(path.join(tmpdir(), 'ocellus-conformance-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));

@@ -52,7 +52,8 @@ def resizings(data: Pixels, source_format: str, decoded: Pixels) -> Iterator[Cas
                 "format": "RGB" if is_yuv else source_format,
             },
             "expected": resize(decoded, size, filter_name, antialias)[np.newaxis],
-            "tolerance": 0 if filter_name == "nearest" and not is_yuv else 1,
+            # One level for converting, and one for weighing.
+            "tolerance": is_yuv + (filter_name != "nearest"),
         }
 
 

@@ -31,7 +31,8 @@ Resizer::Resizer(const Picture& picture, const Placement& placement, Sampling sa
       blendsFirst_(mustBlendFirst(placement, sampling)),
       columns_(placement.x, sampling),
       rows_(placement.y, sampling),
-      reader_(picture, columns_) {
+      reader_(picture, columns_),
+      interpolates_(sampling.filter == Filter::Bilinear && !antialias_ && reader_.packing().bytes == kRgbaBytes) {
   prepareRowFilter();
   const size_t sampledBytes = filter_.count * kRgbaBytes;
   sampled_.reserve(sampledBytes);
@@ -65,6 +66,7 @@ void Resizer::prepareRowFilter() {
     const int32_t spare = std::max(position + columns_.widest() - reader_.length(), 0);
     filterOffsets_.as<uint32_t>()[x] = (position - spare) * filter_.packing.bytes;
     int16_t* weights = filterWeights_.as<int16_t>() + x * weightsPerPixel;
+    columnsAreHalfway_ &= columns_.isHalfway(x);
     antialias_ ? columns_.splitWeights(x, spare, weights) : columns_.shortWeights(x, weights + spare);
   }
 }
@@ -82,6 +84,7 @@ const void* Resizer::rowForBlending(const uint8_t* pixels, int32_t y) {
 void Resizer::sampleRow(const uint8_t* pixels, int32_t row) {
   const auto [first, count] = rows_.window(row);
   if (columns_.widest() == 1 && count == 1) return pickPixels(filter_, reader_.read(pixels, first), sampled_.data());
+  if (interpolates_) return interpolateRow(pixels, row);
 
   const void** rows = blendRows_.as<const void*>();
   for (int32_t tap = 0; tap < count; ++tap) rows[tap] = rowForBlending(pixels, first + tap);
@@ -96,6 +99,21 @@ void Resizer::sampleRow(const uint8_t* pixels, int32_t row) {
     rows_.shortWeights(row, weights);
     blendRows(blend, filter_.packing.hasAlpha(), sampled_.data());
   }
+}
+
+void Resizer::interpolateRow(const uint8_t* pixels, int32_t row) {
+  const uint8_t** kept = blendRows_.as<const uint8_t*>();
+  const auto read = [&](int32_t y) {
+    if (std::exchange(ringRows_.as<int32_t>()[y % 2], y) != y) kept[y % 2] = reader_.read(pixels, y);
+    return kept[y % 2];
+  };
+  const Taps::Window window = rows_.window(row);
+  const uint8_t* upper = read(window.first);
+  const uint8_t* lower = read(window.first + window.count - 1);
+  if (columnsAreHalfway_ && rows_.isHalfway(row)) return averageRows(filter_, upper, lower, sampled_.data());
+  int16_t weights[2] = {};
+  rows_.shortWeights(row, weights);
+  interpolateRows(filter_, upper, lower, weights[0], ring_.as<int16_t>(), sampled_.data());
 }
 
 void Resizer::blendThenFilter(const RowBlend& blend) {

@@ -29,6 +29,7 @@ class Resizer {
   const void* rowForBlending(const uint8_t* pixels, int32_t y);
   /// Leaves the row in `sampled_`.
   void sampleRow(const uint8_t* pixels, int32_t row);
+  void interpolateRow(const uint8_t* pixels, int32_t row);
   void blendThenFilter(const RowBlend& blend);
 
   Placement placement_;
@@ -37,6 +38,9 @@ class Resizer {
   Taps columns_;
   Taps rows_;
   RowReader reader_;
+  /// Whether two by two pixels are weighed in one step. The ring then holds their weights.
+  bool interpolates_;
+  bool columnsAreHalfway_ = true;
 
   RowFilter filter_{};
   Buffer filterOffsets_;

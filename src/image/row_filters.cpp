@@ -1,5 +1,7 @@
 #include "image/row_filters.h"
 
+#include <algorithm>
+
 #include "image/taps.h"
 #include "kernels/simd.h"
 
@@ -11,21 +13,42 @@ using Byte16 = uint8_t __attribute__((vector_size(16)));
 /// The fraction bits of a filtered row. They leave room for bicubic overshoot in 16 bits.
 constexpr int kRowBits = 6;
 
-OCELLUS_INLINE v128_t roundOff(v128_t sum, int bits) {
-  return wasm_i32x4_shr(wasm_i32x4_add(sum, wasm_i32x4_splat(1 << (bits - 1))), bits);
-}
+/// Drops fraction bits. Make one outside of the loop.
+template <int Bits>
+struct Rounder {
+  v128_t half = simd::opaque(wasm_i32x4_splat(1 << (Bits - 1)));
+
+  OCELLUS_INLINE v128_t operator()(v128_t sum) const { return wasm_i32x4_shr(wasm_i32x4_add(sum, half), Bits); }
+};
 
 OCELLUS_INLINE v128_t addDot(v128_t sum, v128_t pairs, v128_t weights) {
   return wasm_i32x4_add(sum, wasm_i32x4_dot_i16x8(pairs, weights));
 }
 
 /// Joins the sums of the two parts of split weights.
-OCELLUS_INLINE v128_t levelsOf(v128_t sum, v128_t fineSum) {
-  return roundOff(wasm_i32x4_add(wasm_i32x4_shl(sum, Taps::kFineBits), fineSum), Taps::kBits);
+OCELLUS_INLINE v128_t join(v128_t sum, v128_t fineSum) {
+  return wasm_i32x4_add(wasm_i32x4_shl(sum, Taps::kFineBits), fineSum);
 }
 
 /// To be ORed into four RGBA pixels.
 OCELLUS_INLINE v128_t missingAlpha(bool hasAlpha) { return wasm_i32x4_shl(wasm_i32x4_splat(hasAlpha ? 0 : 255), 24); }
+
+/// Puts four pixels, each at the start of four bytes, in the order RGBA.
+class RgbaOrder {
+ public:
+  OCELLUS_INLINE explicit RgbaOrder(Packing packing)
+      : swizzle_(wasm_i8x16_add(wasm_v128_load32_splat(&packing.byteOf),
+                                simd::as<v128_t>(Byte16{0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12}))),
+        alpha_(missingAlpha(packing.hasAlpha())) {}
+
+  OCELLUS_INLINE void store(uint8_t* rgba, v128_t pixels) const {
+    wasm_v128_store(rgba, wasm_v128_or(wasm_i8x16_swizzle(pixels, swizzle_), alpha_));
+  }
+
+ private:
+  v128_t swizzle_;
+  v128_t alpha_;
+};
 
 /// The swizzle from two neighbouring pixels to the 16-bit lanes R0 R1 G0 G1 B0 B1 A0 A1.
 OCELLUS_INLINE v128_t pairSwizzle(Packing packing) {
@@ -42,6 +65,7 @@ OCELLUS_KERNEL void filterPairs(const RowFilter& shared, const uint8_t* row, int
   const size_t pairs = Pairs ? Pairs : filter.pairs;
   const size_t pairBytes = 2 * filter.packing.bytes;
   const v128_t swizzle = pairSwizzle(filter.packing);
+  const Rounder<ToLevels ? Taps::kBits : Taps::kShortBits - kRowBits> roundOff;
   for (size_t x = 0; x < filter.count; x += 2) {
     const uint8_t* taps[2] = {row + filter.offsets[x], row + filter.offsets[x + 1]};
     v128_t sums[2] = {};
@@ -55,9 +79,7 @@ OCELLUS_KERNEL void filterPairs(const RowFilter& shared, const uint8_t* row, int
         if (ToLevels) fineSums[i] = addDot(fineSums[i], both, wasm_v128_load32_splat(weights + 2));
       }
     }
-    const auto finish = [&](size_t i) {
-      return ToLevels ? levelsOf(sums[i], fineSums[i]) : roundOff(sums[i], Taps::kShortBits - kRowBits);
-    };
+    const auto finish = [&](size_t i) { return roundOff(ToLevels ? join(sums[i], fineSums[i]) : sums[i]); };
     v128_t result = wasm_i16x8_narrow_i32x4(finish(0), finish(1));
     if (ToLevels) {
       result = wasm_i16x8_shl(wasm_u16x8_extend_low_u8x16(wasm_u8x16_narrow_i16x8(result, result)), kRowBits);
@@ -70,14 +92,12 @@ OCELLUS_KERNEL void filterPairs(const RowFilter& shared, const uint8_t* row, int
 
 OCELLUS_KERNEL void pickPixels(const RowFilter& shared, const uint8_t* row, uint8_t* rgba) {
   const RowFilter filter = shared;
-  const v128_t swizzle = wasm_i8x16_add(wasm_v128_load32_splat(&filter.packing.byteOf),
-                                        simd::as<v128_t>(Byte16{0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12}));
-  const v128_t alpha = missingAlpha(filter.packing.hasAlpha());
+  const RgbaOrder order(filter.packing);
   for (size_t x = 0; x < filter.count; x += kFilterGroup) {
     const auto pixel = [&](size_t i) { return wasm_v128_load32_zero(row + filter.offsets[x + i]); };
     const v128_t pixels = wasm_i64x2_shuffle(wasm_i32x4_shuffle(pixel(0), pixel(1), 0, 4, 1, 5),
                                              wasm_i32x4_shuffle(pixel(2), pixel(3), 0, 4, 1, 5), 0, 2);
-    wasm_v128_store(rgba + x * kRgbaBytes, wasm_v128_or(wasm_i8x16_swizzle(pixels, swizzle), alpha));
+    order.store(rgba + x * kRgbaBytes, pixels);
   }
 }
 
@@ -89,9 +109,71 @@ void filterRowToLevels(const RowFilter& filter, const uint8_t* row, int16_t* fil
   filterPairs<0, true>(filter, row, filtered);
 }
 
+OCELLUS_KERNEL void interpolateRows(const RowFilter& shared, const uint8_t* upper, const uint8_t* lower,
+                                    int16_t upperWeight, int16_t* scratch, uint8_t* rgba) {
+  const RowFilter filter = shared;
+  // Each pixel gets four weights: upper and lower on the left, and then on the right.
+  const v128_t share = wasm_i16x8_splat(static_cast<int16_t>(std::min(2 * upperWeight, INT16_MAX)));
+  for (size_t x = 0; x < filter.count; x += kFilterGroup) {
+    const v128_t both = wasm_v128_load(filter.weights + 2 * x);
+    const v128_t above = wasm_i16x8_q15mulr_sat(both, share);
+    const v128_t below = wasm_i16x8_sub(both, above);
+    wasm_v128_store(scratch + 4 * x, wasm_i16x8_shuffle(above, below, 0, 8, 1, 9, 2, 10, 3, 11));
+    wasm_v128_store(scratch + 4 * x + 8, wasm_i16x8_shuffle(above, below, 4, 12, 5, 13, 6, 14, 7, 15));
+  }
+
+  const RgbaOrder order(filter.packing);
+  const v128_t zero = simd::opaque(wasm_i32x4_splat(0));
+  const uint32_t* const end = filter.offsets + filter.count;
+  for (const uint32_t* offsets = filter.offsets; offsets != end; offsets += kFilterGroup) {
+    // These keep one fraction bit, which a rounding average with zero then drops.
+    const auto pixel = [&](size_t i) {
+      const v128_t taps =
+          wasm_i8x16_shuffle(wasm_v128_load64_zero(upper + offsets[i]), wasm_v128_load64_zero(lower + offsets[i]), 0,
+                             16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+      const v128_t left =
+          wasm_i32x4_dot_i16x8(wasm_u16x8_extend_low_u8x16(taps), wasm_v128_load32_splat(scratch + 4 * i));
+      return wasm_i32x4_shr(
+          addDot(left, wasm_u16x8_extend_high_u8x16(taps), wasm_v128_load32_splat(scratch + 4 * i + 2)),
+          Taps::kShortBits - 1);
+    };
+    const auto two = [&](size_t i) { return wasm_u16x8_avgr(wasm_i16x8_narrow_i32x4(pixel(i), pixel(i + 1)), zero); };
+    order.store(rgba, wasm_u8x16_narrow_i16x8(two(0), two(2)));
+    scratch += 4 * kFilterGroup;
+    rgba += kFilterGroup * kRgbaBytes;
+  }
+}
+
+OCELLUS_KERNEL void averageRows(const RowFilter& shared, const uint8_t* upper, const uint8_t* lower, uint8_t* rgba) {
+  const RowFilter filter = shared;
+  const RgbaOrder order(filter.packing);
+  const v128_t ones = simd::opaque(wasm_i8x16_splat(1));
+  const uint32_t* const end = filter.offsets + filter.count;
+  for (const uint32_t* offsets = filter.offsets; offsets != end; offsets += kFilterGroup) {
+    // Averages round upwards, so their lowest `odd` bits tell where that happened.
+    v128_t means[2];
+    v128_t odd[2];
+    OCELLUS_UNROLL
+    for (size_t i = 0; i < 2; ++i) {
+      const auto two = [&](const uint8_t* row) {
+        return wasm_v128_load64_lane(row + offsets[2 * i + 1], wasm_v128_load64_zero(row + offsets[2 * i]), 1);
+      };
+      means[i] = wasm_u8x16_avgr(two(upper), two(lower));
+      odd[i] = wasm_v128_xor(two(upper), two(lower));
+    }
+    const auto lefts = [](const v128_t(&v)[2]) { return wasm_i32x4_shuffle(v[0], v[1], 0, 2, 4, 6); };
+    const auto rights = [](const v128_t(&v)[2]) { return wasm_i32x4_shuffle(v[0], v[1], 1, 3, 5, 7); };
+    const v128_t roundedTwice =
+        wasm_v128_and(wasm_v128_or(lefts(odd), rights(odd)), wasm_v128_xor(lefts(means), rights(means)));
+    order.store(rgba, wasm_i8x16_sub(wasm_u8x16_avgr(lefts(means), rights(means)), wasm_v128_and(roundedTwice, ones)));
+    rgba += kFilterGroup * kRgbaBytes;
+  }
+}
+
 OCELLUS_KERNEL void blendRows(const RowBlend& shared, bool hasAlpha, uint8_t* rgba) {
   const RowBlend blend = shared;
   const v128_t alpha = missingAlpha(hasAlpha);
+  const Rounder<Taps::kShortBits + kRowBits> roundOff;
   for (size_t i = 0; i < blend.length; i += kFilterGroup * kRgbaBytes) {
     v128_t sums[kFilterGroup] = {};
     for (size_t tap = 0; tap < 2 * blend.pairs; tap += 2) {
@@ -105,7 +187,7 @@ OCELLUS_KERNEL void blendRows(const RowBlend& shared, bool hasAlpha, uint8_t* rg
             addDot(sums[pixel + 1], wasm_i16x8_shuffle(upper, lower, 4, 12, 5, 13, 6, 14, 7, 15), weights);
       }
     }
-    const auto levels = [&](size_t pixel) { return roundOff(sums[pixel], Taps::kShortBits + kRowBits); };
+    const auto levels = [&](size_t pixel) { return roundOff(sums[pixel]); };
     const v128_t pixels = wasm_u8x16_narrow_i16x8(wasm_i16x8_narrow_i32x4(levels(0), levels(1)),
                                                   wasm_i16x8_narrow_i32x4(levels(2), levels(3)));
     wasm_v128_store(rgba + i, wasm_v128_or(pixels, alpha));
@@ -114,6 +196,7 @@ OCELLUS_KERNEL void blendRows(const RowBlend& shared, bool hasAlpha, uint8_t* rg
 
 OCELLUS_KERNEL void blendBytes(const RowBlend& shared, uint8_t* blended) {
   const RowBlend blend = shared;
+  const Rounder<Taps::kBits> roundOff;
   for (size_t i = 0; i < blend.length; i += 8) {
     v128_t sums[2] = {};
     v128_t fineSums[2] = {};
@@ -128,7 +211,8 @@ OCELLUS_KERNEL void blendBytes(const RowBlend& shared, uint8_t* blended) {
         fineSums[half] = addDot(fineSums[half], halves[half], wasm_v128_load32_splat(blend.weights + 2 * tap + 2));
       }
     }
-    const v128_t levels = wasm_i16x8_narrow_i32x4(levelsOf(sums[0], fineSums[0]), levelsOf(sums[1], fineSums[1]));
+    const v128_t levels =
+        wasm_i16x8_narrow_i32x4(roundOff(join(sums[0], fineSums[0])), roundOff(join(sums[1], fineSums[1])));
     wasm_v128_store64_lane(blended + i, wasm_u8x16_narrow_i16x8(levels, levels), 0);
   }
 }

@@ -9,7 +9,7 @@ namespace ocellus::image {
 namespace {
 
 /// Picking out a pixel costs about as much as converting this many in a run.
-constexpr int32_t kPickingCost = 3;
+constexpr int32_t kPickingCost = 2;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ RowReader::RowReader(const Picture& picture, const Taps& columns) : picture_(pic
     }
     for (int32_t i = needed; i < padded; ++i) *picked++ = end - 1;
   }
-  converted_.reserve(roundUp(length_, kYuvGroup) * kRgbaBytes);
+  for (Buffer& row : converted_) row.reserve(roundUp(length_, kYuvGroup) * kRgbaBytes);
 }
 
 int32_t RowReader::positionOf(int32_t column) const {
@@ -45,12 +45,13 @@ int32_t RowReader::positionOf(int32_t column) const {
 const uint8_t* RowReader::read(const uint8_t* pixels, int32_t y) const {
   if (!isYuv(picture_.format)) return pixels + picture_.planes[0].offsetOfRow(y);
   const YuvRow row(picture_, pixels, y);
+  uint8_t* rgba = converted_[y % 2].data();
   if (pickedColumns_.data()) {
-    convertYuvColumns(row, pickedColumns_.as<int32_t>(), length_, converted_.data());
+    convertYuvColumns(row, pickedColumns_.as<int32_t>(), length_, rgba);
   } else {
-    convertYuvRun(row, firstColumn_, length_, converted_.data());
+    convertYuvRun(row, firstColumn_, length_, rgba);
   }
-  return converted_.data();
+  return rgba;
 }
 
 }  // namespace ocellus::image

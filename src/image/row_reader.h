@@ -1,6 +1,7 @@
 // Gives the rows of any picture as packed pixels, so that filters need not know about YUV.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "base/buffer.h"
@@ -21,7 +22,7 @@ class RowReader {
   size_t rowBytes() const { return length_ * packing().bytes; }
   /// Where a needed column lies in a row. Neighbours stay neighbours.
   int32_t positionOf(int32_t column) const;
-  /// The row holds until the next call.
+  /// The row holds until the next call for a row of the same parity, so two neighbours can be had at once.
   const uint8_t* read(const uint8_t* pixels, int32_t y) const;
 
  private:
@@ -30,7 +31,8 @@ class RowReader {
   int32_t length_;
   /// Empty when a row holds every column from the first.
   Buffer pickedColumns_;
-  Buffer converted_;
+  /// For even and for odd rows.
+  std::array<Buffer, 2> converted_;
 };
 
 }  // namespace ocellus::image

@@ -36,6 +36,8 @@ class Taps {
   int32_t size() const { return size_; }
   /// The largest count of any window.
   int32_t widest() const { return widest_; }
+  /// Whether the pixel is the mean of two.
+  bool isHalfway(int32_t pixel) const { return window(pixel).count == 2 && weightsOf(pixel)[0] == 1 << (kBits - 1); }
   Window window(int32_t pixel) const { return windows_.as<Window>()[pixel]; }
   /// Writes the weights with `kShortBits`. Rounding errors are carried along, and so do not add up.
   void shortWeights(int32_t pixel, int16_t* result) const;

@@ -1,5 +1,7 @@
 #include "image/yuv.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "kernels/simd.h"
@@ -7,19 +9,24 @@
 namespace ocellus::image {
 namespace {
 
-/// Factors with 15 fraction bits. To fit, luma's is halved and the others are quartered.
+constexpr int kFactorBits = 13;
+/// The fraction bits of the terms that make up a channel.
+constexpr int kTermBits = kFactorBits - 8;
+
 struct Factors {
   int16_t luma, redFromV, greenFromU, greenFromV, blueFromU;
 };
 
 /// From the shares of red and of blue in luma, which define a matrix.
 constexpr Factors factorsFor(double red, double blue, bool fullRange) {
-  const auto fixed = [](double x) { return static_cast<int16_t>((static_cast<int32_t>(x * 65536) + 1) / 2); };
-  const double chroma = (fullRange ? 1 : 255.0 / 224) / 4;
+  const auto fixed = [](double x) {
+    return static_cast<int16_t>((static_cast<int32_t>(x * (2 << kFactorBits)) + 1) / 2);
+  };
+  const double chroma = fullRange ? 1 : 255.0 / 224;
   const double redFromV = 2 * (1 - red) * chroma;
   const double blueFromU = 2 * (1 - blue) * chroma;
   const double green = 1 - red - blue;
-  return {fixed((fullRange ? 1 : 255.0 / 219) / 2), fixed(redFromV), fixed(blueFromU * blue / green),
+  return {fixed(fullRange ? 1 : 255.0 / 219), fixed(redFromV), fixed(blueFromU * blue / green),
           fixed(redFromV * red / green), fixed(blueFromU)};
 }
 
@@ -30,41 +37,114 @@ constexpr Factors kFactors[][2] = {
     {factorsFor(0.2627, 0.0593, false), factorsFor(0.2627, 0.0593, true)},
 };
 
+OCELLUS_INLINE v128_t interleaveLow(v128_t a, v128_t b) {
+  return wasm_i8x16_shuffle(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+}
+
+OCELLUS_INLINE v128_t interleaveHigh(v128_t a, v128_t b) {
+  return wasm_i8x16_shuffle(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+}
+
+OCELLUS_INLINE v128_t constantShorts(int16_t x) { return simd::opaque(wasm_i16x8_splat(x)); }
+
+/// Converts eight pixels. Their luma comes in 16-bit lanes, and their chroma as pairs of bytes, in
+/// the order in which those lie in memory.
 class Converter {
  public:
-  OCELLUS_INLINE explicit Converter(ColorSpace space)
-      : Converter(kFactors[static_cast<size_t>(space.matrix)][space.fullRange], space.fullRange ? 0 : 16) {}
+  OCELLUS_INLINE explicit Converter(const YuvRow& row) : black_(wasm_i16x8_splat(row.colorSpace.fullRange ? 0 : 16)) {
+    const Factors& factors = kFactors[static_cast<size_t>(row.colorSpace.matrix)][row.colorSpace.fullRange];
+    const auto pairOf = [&](int32_t u, int32_t v) {
+      if (row.v < row.u) std::swap(u, v);
+      return wasm_i32x4_splat(v * 0x10000 | (u & 0xffff));
+    };
+    lumaHigh_ = wasm_i16x8_splat(static_cast<int16_t>(factors.luma >> 8));
+    lumaLow_ = wasm_i16x8_splat(static_cast<int16_t>(factors.luma & 0xff));
+    fromChroma_[kRed] = pairOf(0, factors.redFromV);
+    fromChroma_[kGreen] = pairOf(-factors.greenFromU, -factors.greenFromV);
+    fromChroma_[kBlue] = pairOf(factors.blueFromU, 0);
+  }
 
-  /// Takes eight pixels in 16-bit lanes. Products have six fraction bits.
-  OCELLUS_INLINE void convert(v128_t y, v128_t u, v128_t v, uint8_t* rgba) const {
-    const auto centred = [](v128_t x) { return wasm_v128_xor(wasm_i16x8_shl(x, 8), wasm_i16x8_splat(INT16_MIN)); };
-    const auto times = [](v128_t x, v128_t factor) { return wasm_i16x8_q15mulr_sat(x, factor); };
-    u = centred(u);
-    v = centred(v);
-    y = wasm_i16x8_add(times(wasm_i16x8_shl(wasm_u16x8_sub_sat(y, black_), 7), luma_), wasm_i16x8_splat(32));
-    const v128_t red = wasm_i16x8_add_sat(y, times(v, redFromV_));
-    const v128_t green = wasm_i16x8_sub_sat(y, wasm_i16x8_add(times(u, greenFromU_), times(v, greenFromV_)));
-    const v128_t blue = wasm_i16x8_add_sat(y, times(u, blueFromU_));
+  /// Takes a pair for every two pixels.
+  OCELLUS_INLINE void convertShared(v128_t luma, v128_t chroma, uint8_t* rgba) const {
+    const v128_t pairs = interleaveLow(zero_, wasm_v128_xor(chroma, signs_));
+    combine(luma, rgba, [&](v128_t factors) {
+      const v128_t products = wasm_i32x4_dot_i16x8(pairs, factors);
+      return wasm_i16x8_shuffle(products, products, 1, 1, 3, 3, 5, 5, 7, 7);
+    });
+  }
 
-    const v128_t rb = wasm_u8x16_narrow_i16x8(wasm_i16x8_shr(red, 6), wasm_i16x8_shr(blue, 6));
-    const v128_t ga = wasm_u8x16_narrow_i16x8(wasm_i16x8_shr(green, 6), wasm_i16x8_splat(255));
-    const v128_t rg = wasm_i8x16_shuffle(rb, ga, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    const v128_t ba = wasm_i8x16_shuffle(rb, ga, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  /// Takes a pair for each pixel.
+  OCELLUS_INLINE void convert(v128_t luma, v128_t chroma, uint8_t* rgba) const {
+    const v128_t low = interleaveLow(zero_, wasm_v128_xor(chroma, signs_));
+    const v128_t high = interleaveHigh(zero_, wasm_v128_xor(chroma, signs_));
+    combine(luma, rgba, [&](v128_t factors) {
+      return wasm_i16x8_narrow_i32x4(wasm_i32x4_shr(wasm_i32x4_dot_i16x8(low, factors), 16),
+                                     wasm_i32x4_shr(wasm_i32x4_dot_i16x8(high, factors), 16));
+    });
+  }
+
+ private:
+  // Luma's factor is applied in two parts, since x86 takes five instructions for a Q15 product.
+  template <class ChromaTerm>
+  OCELLUS_INLINE void combine(v128_t luma, uint8_t* rgba, ChromaTerm chromaTerm) const {
+    luma = wasm_u16x8_sub_sat(luma, black_);
+    luma = wasm_i16x8_add(wasm_i16x8_add(wasm_i16x8_mul(luma, lumaHigh_), half_),
+                          wasm_u16x8_shr(wasm_i16x8_mul(luma, lumaLow_), 8));
+    const auto levels = [&](Channel channel) {
+      return wasm_i16x8_shr(wasm_i16x8_add(luma, chromaTerm(fromChroma_[channel])), kTermBits);
+    };
+    const v128_t rb = wasm_u8x16_narrow_i16x8(levels(kRed), levels(kBlue));
+    const v128_t ga = wasm_u8x16_narrow_i16x8(levels(kGreen), alpha_);
+    const v128_t rg = interleaveLow(rb, ga);
+    const v128_t ba = interleaveHigh(rb, ga);
     wasm_v128_store(rgba, wasm_i16x8_shuffle(rg, ba, 0, 8, 1, 9, 2, 10, 3, 11));
     wasm_v128_store(rgba + 16, wasm_i16x8_shuffle(rg, ba, 4, 12, 5, 13, 6, 14, 7, 15));
   }
 
- private:
-  OCELLUS_INLINE Converter(const Factors& factors, int16_t black)
-      : black_(wasm_i16x8_splat(black)),
-        luma_(wasm_i16x8_splat(factors.luma)),
-        redFromV_(wasm_i16x8_splat(factors.redFromV)),
-        greenFromU_(wasm_i16x8_splat(factors.greenFromU)),
-        greenFromV_(wasm_i16x8_splat(factors.greenFromV)),
-        blueFromU_(wasm_i16x8_splat(factors.blueFromU)) {}
-
-  v128_t black_, luma_, redFromV_, greenFromU_, greenFromV_, blueFromU_;
+  v128_t zero_ = constantShorts(0);
+  v128_t signs_ = constantShorts(static_cast<int16_t>(0x8080));
+  v128_t half_ = constantShorts(1 << (kTermBits - 1));
+  v128_t alpha_ = constantShorts(255);
+  v128_t black_, lumaHigh_, lumaLow_;
+  v128_t fromChroma_[3];
 };
+
+template <bool kPlanar>
+OCELLUS_KERNEL void convertRun(const YuvRow& row, int32_t first, int32_t count, uint8_t* rgba) {
+  const Converter converter(row);
+  const uint8_t* luma = row.y + first;
+  const uint8_t* former = std::min(row.u, row.v) + (kPlanar ? first / 2 : first);
+  const ptrdiff_t toLatter = std::abs(row.v - row.u);
+  for (const uint8_t* const end = luma + count; luma < end; luma += kYuvGroup) {
+    const v128_t chroma = wasm_v128_load64_zero(former);
+    converter.convertShared(wasm_u16x8_load8x8(luma),
+                            kPlanar ? interleaveLow(chroma, wasm_v128_load64_zero(former + toLatter)) : chroma, rgba);
+    former += kPlanar ? kYuvGroup / 2 : kYuvGroup;
+    rgba += kYuvGroup * kRgbaBytes;
+  }
+}
+
+template <bool kPlanar, int... kLane>
+OCELLUS_KERNEL void convertColumns(const YuvRow& row, const int32_t* columns, int32_t count, uint8_t* rgba,
+                                   std::integer_sequence<int, kLane...> /*lanes*/) {
+  const Converter converter(row);
+  const uint8_t* const lumas = row.y;
+  const uint8_t* const former = std::min(row.u, row.v);
+  const uint8_t* const latter = std::max(row.u, row.v);
+  for (const int32_t* const end = columns + count; columns < end; columns += kYuvGroup) {
+    v128_t luma{};
+    v128_t chroma{};
+    ((luma = wasm_v128_load8_lane(lumas + columns[kLane], luma, 2 * kLane)), ...);
+    if constexpr (kPlanar) {
+      ((chroma = wasm_v128_load8_lane(former + (columns[kLane] >> 1), chroma, 2 * kLane)), ...);
+      ((chroma = wasm_v128_load8_lane(latter + (columns[kLane] >> 1), chroma, 2 * kLane + 1)), ...);
+    } else {
+      ((chroma = wasm_v128_load16_lane(former + (columns[kLane] & ~1), chroma, kLane)), ...);
+    }
+    converter.convert(luma, chroma, rgba);
+    rgba += kYuvGroup * kRgbaBytes;
+  }
+}
 
 }  // namespace
 
@@ -77,36 +157,14 @@ YuvRow::YuvRow(const Picture& picture, const uint8_t* pixels, int32_t row)
   if (picture.format == PixelFormat::Nv21) std::swap(u, v);
 }
 
-OCELLUS_KERNEL void convertYuvRun(const YuvRow& shared, int32_t first, int32_t count, uint8_t* rgba) {
-  const YuvRow row = shared;
-  const Converter converter(row.colorSpace);
-  // Widens four chroma samples, and gives each to two pixels.
-  const v128_t spread = wasm_v128_or(
-      wasm_i16x8_mul(wasm_i16x8_make(0, 0, 1, 1, 2, 2, 3, 3), wasm_i16x8_splat(static_cast<int16_t>(row.chromaStep))),
-      wasm_i16x8_splat(INT16_MIN));
-  for (int32_t x = first; x < first + count; x += kYuvGroup, rgba += kYuvGroup * kRgbaBytes) {
-    const int32_t chroma = (x >> 1) * row.chromaStep;
-    converter.convert(wasm_u16x8_load8x8(row.y + x), wasm_i8x16_swizzle(wasm_v128_load64_zero(row.u + chroma), spread),
-                      wasm_i8x16_swizzle(wasm_v128_load64_zero(row.v + chroma), spread), rgba);
-  }
+void convertYuvRun(const YuvRow& row, int32_t first, int32_t count, uint8_t* rgba) {
+  (row.chromaStep == 1 ? convertRun<true> : convertRun<false>)(row, first, count, rgba);
 }
 
-OCELLUS_KERNEL void convertYuvColumns(const YuvRow& shared, const int32_t* columns, int32_t count, uint8_t* rgba) {
-  using Short8 = int16_t __attribute__((vector_size(16)));
-  const YuvRow row = shared;
-  const Converter converter(row.colorSpace);
-  for (int32_t i = 0; i < count; i += kYuvGroup, rgba += kYuvGroup * kRgbaBytes) {
-    Short8 y{}, u{}, v{};
-    OCELLUS_UNROLL
-    for (int32_t lane = 0; lane < kYuvGroup; ++lane) {
-      const int32_t x = columns[i + lane];
-      const int32_t chroma = (x >> 1) * row.chromaStep;
-      y[lane] = row.y[x];
-      u[lane] = row.u[chroma];
-      v[lane] = row.v[chroma];
-    }
-    converter.convert(simd::as<v128_t>(y), simd::as<v128_t>(u), simd::as<v128_t>(v), rgba);
-  }
+void convertYuvColumns(const YuvRow& row, const int32_t* columns, int32_t count, uint8_t* rgba) {
+  constexpr std::make_integer_sequence<int, kYuvGroup> kLanes;
+  row.chromaStep == 1 ? convertColumns<true>(row, columns, count, rgba, kLanes)
+                      : convertColumns<false>(row, columns, count, rgba, kLanes);
 }
 
 }  // namespace ocellus::image

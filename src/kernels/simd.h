@@ -44,13 +44,14 @@ OCELLUS_INLINE To as(From vector) {
 OCELLUS_INLINE Float4 splat(float x) { return Float4{x, x, x, x}; }
 /// A constant for use in a loop. V8 rebuilds a literal vector from scalars each time that it is met,
 /// and LLVM puts literals at their uses; this hides the value, so that it is made once.
-OCELLUS_INLINE Float4 constant(float x) {
-  Float4 vector = splat(x);
+template <class Vector>
+OCELLUS_INLINE Vector opaque(Vector vector) {
 #ifdef __wasm_simd128__
   asm("" : "+r"(vector));
 #endif
   return vector;
 }
+OCELLUS_INLINE Float4 constant(float x) { return opaque(splat(x)); }
 
 OCELLUS_INLINE Float4 load(const float* p) { return as<Float4>(wasm_v128_load(p)); }
 OCELLUS_INLINE Float4 loadSplat(const float* p) { return as<Float4>(wasm_v128_load32_splat(p)); }
