@@ -11,7 +11,12 @@ const FRAME_PACE = { warmUp: { calls: 2, ms: 30 }, turn: { calls: 1, ms: 12 }, p
 const PATH_PACE = { warmUp: { calls: 2, ms: 8 }, turn: { calls: 1, ms: 2 }, pauseMs: 0 };
 
 /** The transfer function is a canvas's own, so that drawing does no more than convert. */
-const BT601 = /** @type {const} */ ({ matrix: 'smpte170m', fullRange: false, primaries: 'bt709', transfer: 'iec61966-2-1' });
+const BT601 = /** @type {const} */ ({
+  matrix: 'smpte170m',
+  fullRange: false,
+  primaries: 'bt709',
+  transfer: 'iec61966-2-1',
+});
 
 /**
  * @param {Host} host
@@ -31,10 +36,19 @@ export async function runImageJob(host, { names, rounds }) {
   const paths = PATHS.filter(({ name }) => names.includes(name));
   host.progress(`${paths.length} paths`);
   const prepared = await Promise.all(paths.map((path) => preparePath(ocellus, path)));
-  const times = await timeInterleaved(prepared.map(({ run }) => run), rounds, PATH_PACE);
+  const times = await timeInterleaved(
+    prepared.map(({ run }) => run),
+    rounds,
+    PATH_PACE,
+  );
   return {
     frames,
-    paths: paths.map(({ table, row, column }, i) => ({ table, row, column, ns: (times[i] * 1e6) / prepared[i].pixels })),
+    paths: paths.map(({ table, row, column }, i) => ({
+      table,
+      row,
+      column,
+      ns: (times[i] * 1e6) / prepared[i].pixels,
+    })),
   };
 }
 
@@ -59,7 +73,11 @@ async function compareRoutes(ocellus, cv, frameCase, rounds) {
   try {
     const expected = await ours.run();
     for (const peer of peers) await checkRoute(peer, expected);
-    const [ms, ...times] = await timeInterleaved([ours, ...peers].map(({ run }) => run), rounds, FRAME_PACE);
+    const [ms, ...times] = await timeInterleaved(
+      [ours, ...peers].map(({ run }) => run),
+      rounds,
+      FRAME_PACE,
+    );
     return { name, ms, peers: peers.map(({ name }, i) => ({ name, ms: times[i] })) };
   } catch (error) {
     return { name, ms: NaN, peers: [], failure: String(error) };

@@ -48,24 +48,46 @@ function pairs(firsts, seconds, valueOf) {
 }
 
 export const PATHS = [
-  ...grid('preprocess by source', SOURCE_FORMATS, pairs(FILTERS, ['', 'antialias'], (filter, antialias) => (format) => ({
-    format,
-    options: { filter, antialias: Boolean(antialias) },
-  }))),
-  ...grid('preprocess by tensor', TENSOR_FORMATS, pairs(['NCHW', 'NHWC'], ['float32', 'uint8', 'int8'], (layout, dtype) => (format) => ({
-    options: { format, layout, dtype },
-  }))),
-  ...grid('Warps by source', SOURCE_FORMATS, pairs(Object.keys(MATRICES), FILTERS, (kind, filter) => (format) => ({
-    format,
-    options: { filter, matrix: Reflect.get(MATRICES, kind) },
-  }))),
+  ...grid(
+    'preprocess by source',
+    SOURCE_FORMATS,
+    pairs(FILTERS, ['', 'antialias'], (filter, antialias) => (format) => ({
+      format,
+      options: { filter, antialias: Boolean(antialias) },
+    })),
+  ),
+  ...grid(
+    'preprocess by tensor',
+    TENSOR_FORMATS,
+    pairs(['NCHW', 'NHWC'], ['float32', 'uint8', 'int8'], (layout, dtype) => (format) => ({
+      options: { format, layout, dtype },
+    })),
+  ),
+  ...grid(
+    'Warps by source',
+    SOURCE_FORMATS,
+    pairs(Object.keys(MATRICES), FILTERS, (kind, filter) => (format) => ({
+      format,
+      options: { filter, matrix: Reflect.get(MATRICES, kind) },
+    })),
+  ),
   ...grid('ImageProcess by format', PROCESS_FORMATS, {
     'as source': (sourceFormat) => ({ process: { sourceFormat, destFormat: 'RGB', transform: TRANSFORMS.scale } }),
     'as destination': (destFormat) => ({ process: { sourceFormat: 'RGB', destFormat, transform: TRANSFORMS.scale } }),
   }),
-  ...grid('ImageProcess by wrap', ['CLAMP_TO_EDGE', 'ZERO', 'REPEAT'], pairs(Object.keys(TRANSFORMS), FILTERS, (kind, filter) => (wrap) => ({
-    process: { sourceFormat: 'RGBA', destFormat: 'RGB', wrap, filterType: filter.toUpperCase(), transform: Reflect.get(TRANSFORMS, kind) },
-  }))),
+  ...grid(
+    'ImageProcess by wrap',
+    ['CLAMP_TO_EDGE', 'ZERO', 'REPEAT'],
+    pairs(Object.keys(TRANSFORMS), FILTERS, (kind, filter) => (wrap) => ({
+      process: {
+        sourceFormat: 'RGBA',
+        destFormat: 'RGB',
+        wrap,
+        filterType: filter.toUpperCase(),
+        transform: Reflect.get(TRANSFORMS, kind),
+      },
+    })),
+  ),
 ];
 
 /** Enough for any format. */

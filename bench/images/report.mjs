@@ -12,7 +12,10 @@ export function imageReport(result) {
     heading(result),
     ...peers.flatMap((peer) => comparison(frames, peer)),
     ...unique(paths.map((path) => path.table)).flatMap((title) => pathTable(paths, title)),
-    list('FAILED', frames.flatMap(({ name, failure }) => (failure ? `${name}: ${failure}` : []))),
+    list(
+      'FAILED',
+      frames.flatMap(({ name, failure }) => (failure ? `${name}: ${failure}` : [])),
+    ),
   ]);
 }
 
@@ -24,7 +27,12 @@ function comparison(frames, peer) {
   const rated = frames.flatMap(({ name, ms, peers }) =>
     peers.filter((timing) => timing.name === peer).map((theirs) => ({ name, ms, theirs, ratio: theirs.ms / ms })),
   );
-  const rows = rated.map(({ name, ms, theirs, ratio }) => [name, ms.toFixed(3), theirs.ms.toFixed(3), ratio.toFixed(2)]);
+  const rows = rated.map(({ name, ms, theirs, ratio }) => [
+    name,
+    ms.toFixed(3),
+    theirs.ms.toFixed(3),
+    ratio.toFixed(2),
+  ]);
   const [lowest] = rated.toSorted((a, b) => a.ratio - b.ratio);
   return [
     `### Against ${peer}`,

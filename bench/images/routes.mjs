@@ -32,7 +32,8 @@ export function openCvRoute(cv, frameCase, { data, width, height, format }) {
   const normalize = createNormalizer(frameCase);
   return {
     name: 'OpenCV.js',
-    tolerance: 1,
+    // One level for resizing, and one for converting.
+    tolerance: isYuv ? 2 : 1,
     async run() {
       input.data.set(data);
       if (isYuv) cv.cvtColor(input, converted, cv.COLOR_YUV2RGB_NV12);

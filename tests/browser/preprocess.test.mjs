@@ -5,17 +5,9 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 
 import { launchChromium } from '../../scripts/chromium.mjs';
 import { serve } from '../../scripts/static-server.mjs';
+import { chartLevels, COLOURS, FILE_KINDS, image, ORIENTED } from '../support/image-files.mjs';
 
 /* global ocellus, chart, paint, frameOf, levelsOf -- beforeAll puts these in the page. */
-
-const COLOURS = [
-  [255, 0, 0],
-  [0, 255, 0],
-  [0, 0, 255],
-  [10, 120, 230],
-  [0, 0, 0],
-  [255, 255, 255],
-];
 
 let browser, server, page;
 
@@ -33,8 +25,8 @@ beforeAll(async () => {
     };
     self.frameOf = (data, init) =>
       new VideoFrame(data, { format: 'RGBA', codedWidth: 3, codedHeight: 2, timestamp: 0, ...init });
-    self.levelsOf = async (source, format = 'RGB') =>
-      Array.from((await ocellus.preprocess(source, { dtype: 'uint8', layout: 'NHWC', format })).tensor.data);
+    self.levelsOf = async (source, format = 'RGB', layout = 'NHWC') =>
+      Array.from((await ocellus.preprocess(source, { dtype: 'uint8', layout, format })).tensor.data);
   }, COLOURS);
 }, 60_000);
 
@@ -43,28 +35,91 @@ afterAll(async () => {
   await server?.close();
 });
 
-test('every kind of source gives the same tensor', async () => {
-  const results = await page.evaluate(async () => {
-    const blob = await paint(new OffscreenCanvas(1, 1)).convertToBlob();
-    const image = Object.assign(new Image(), { src: URL.createObjectURL(blob) });
-    const loadingImage = await levelsOf(image);
-    const frame = frameOf(chart().data);
-    const results = { loadingImage };
-    for (const [name, source] of Object.entries({
-      imageData: chart(),
-      canvas: paint(document.createElement('canvas')),
-      offscreenCanvas: paint(new OffscreenCanvas(1, 1)),
-      bitmap: await createImageBitmap(chart()),
-      bytes: await blob.arrayBuffer(),
-      blob,
-      image,
-      frame,
-    }))
-      results[name] = await levelsOf(source);
-    frame.close();
-    return results;
-  });
-  expect(results).toEqual(Object.fromEntries(Object.keys(results).map((name) => [name, COLOURS.flat()])));
+test.each([
+  ['RGB', 'NHWC'],
+  ['RGB', 'NCHW'],
+  ['BGR', 'NHWC'],
+  ['BGR', 'NCHW'],
+])('every kind of source gives the same %s tensor in %s', async (format, layout) => {
+  const results = await page.evaluate(
+    async ([format, layout]) => {
+      const blob = await paint(new OffscreenCanvas(1, 1)).convertToBlob();
+      const image = Object.assign(new Image(), { src: URL.createObjectURL(blob) });
+      const loadingImage = await levelsOf(image, format, layout);
+      const frame = frameOf(chart().data);
+      const filmed = paint(document.createElement('canvas'));
+      const video = Object.assign(document.createElement('video'), { muted: true, srcObject: filmed.captureStream() });
+      const painter = setInterval(() => filmed.getContext('2d').putImageData(chart(), 0, 0), 10);
+      await video.play();
+      clearInterval(painter);
+      const results = { loadingImage };
+      for (const [name, source] of Object.entries({
+        raw: { data: chart().data, width: 3, height: 2, format: 'RGBA' },
+        imageData: chart(),
+        video,
+        canvas: paint(document.createElement('canvas')),
+        offscreenCanvas: paint(new OffscreenCanvas(1, 1)),
+        bitmap: await createImageBitmap(chart()),
+        bytes: await blob.arrayBuffer(),
+        blob,
+        image,
+        frame,
+      }))
+        results[name] = await levelsOf(source, format, layout);
+      frame.close();
+      return results;
+    },
+    [format, layout],
+  );
+  const expected = chartLevels(format, layout);
+  expect(results).toEqual(Object.fromEntries(Object.keys(results).map((name) => [name, expected])));
+});
+
+const levelsOfFile = (file, format) =>
+  page.evaluate(([bytes, format]) => levelsOf(Uint8Array.from(bytes), format), [Array.from(file), format]);
+
+test.each(ORIENTED)('turns a $type file of EXIF orientation $orientation upright', async ({ make, width, levels }) => {
+  const results = await page.evaluate(
+    async (bytes) => {
+      const blob = new Blob([Uint8Array.from(bytes)]);
+      const image = Object.assign(new Image(), { src: URL.createObjectURL(blob) });
+      const results = [];
+      for (const source of [blob, image, await createImageBitmap(blob)]) {
+        const { tensor } = await ocellus.preprocess(source, {
+          format: 'GRAY',
+          dtype: 'uint8',
+          filter: 'nearest',
+          maxSide: 3,
+        });
+        results.push({ width: tensor.shape[3], levels: Array.from(tensor.data) });
+      }
+      return results;
+    },
+    Array.from(await make()),
+  );
+  expect(results).toEqual(Array(3).fill({ width, levels }));
+});
+
+test.each(FILE_KINDS)('reads a %s file', async (_, make, expected) => {
+  expect(await levelsOfFile(await make().toBuffer(), 'RGBA')).toEqual(expected);
+});
+
+test('reads a CMYK file', async () => {
+  const printed = () => image([150, 100, 70], 1, 3).toColourspace('cmyk');
+  const inks = await printed().raw().toBuffer();
+  const levels = await levelsOfFile(await printed().jpeg({ quality: 100 }).toBuffer(), 'RGB');
+  // With no profile, each ink takes its share of the light.
+  const expected = [0, 1, 2].map((i) => ((255 - inks[i]) * (255 - inks[3])) / 255);
+  expect(Math.max(...expected.map((level, i) => Math.abs(level - levels[i])))).toBeLessThan(2);
+});
+
+test.each([0, 1, 128])('ImageData keeps its colour at alpha %i', async (alpha) => {
+  const pixel = [200, 100, 50, alpha];
+  const levels = await page.evaluate(
+    (pixel) => levelsOf(new ImageData(Uint8ClampedArray.from(pixel), 1), 'RGBA'),
+    pixel,
+  );
+  expect(levels).toEqual(pixel);
 });
 
 test('a playing video gives its frame', async () => {

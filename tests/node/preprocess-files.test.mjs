@@ -6,17 +6,16 @@ import { pathToFileURL } from 'node:url';
 
 import { afterAll, expect, test } from '@jest/globals';
 import { preprocess } from 'ocellus';
-import sharp from 'sharp';
+
+import { chartLevels, COLOURS, FILE_KINDS, image, ORIENTED } from '../support/image-files.mjs';
 
 const folder = mkdtempSync(path.join(tmpdir(), 'ocellus-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-const levelsOf = async (source, format = 'RGB') =>
-  Array.from((await preprocess(source, { dtype: 'uint8', layout: 'NHWC', format })).tensor.data);
-const image = (levels, width, channels) =>
-  sharp(Uint8Array.from(levels), { raw: { width, height: levels.length / width / channels, channels } });
+const levelsOf = async (source, format = 'RGB', layout = 'NHWC') =>
+  Array.from((await preprocess(source, { dtype: 'uint8', layout, format })).tensor.data);
 
-const CHART = [255, 0, 0, 0, 255, 0, 0, 0, 255, 10, 120, 230];
+const CHART = COLOURS.flat();
 
 test('reads paths, file URLs, blobs and bytes', async () => {
   const png = await image(CHART, 2, 3).png().toBuffer();
@@ -34,27 +33,38 @@ test('reads paths, file URLs, blobs and bytes', async () => {
 });
 
 test.each([
-  [1, [1, 2, 3, 4, 5, 6]],
-  [2, [3, 2, 1, 6, 5, 4]],
-  [3, [6, 5, 4, 3, 2, 1]],
-  [4, [4, 5, 6, 1, 2, 3]],
-  [5, [1, 4, 2, 5, 3, 6]],
-  [6, [4, 1, 5, 2, 6, 3]],
-  [7, [6, 3, 5, 2, 4, 1]],
-  [8, [3, 6, 2, 5, 1, 4]],
-])('turns EXIF orientation %i upright', async (orientation, expected) => {
-  const file = await image([1, 2, 3, 4, 5, 6], 3, 1).withMetadata({ orientation }).png().toBuffer();
-  expect(await levelsOf(file, 'GRAY')).toEqual(expected);
+  ['RGB', 'NHWC'],
+  ['RGB', 'NCHW'],
+  ['BGR', 'NHWC'],
+  ['BGR', 'NCHW'],
+])('files and raw pixels give the same %s tensor in %s', async (format, layout) => {
+  const png = await image(CHART, 3, 3).png().toBuffer();
+  const file = path.join(folder, `${format}-${layout}.png`);
+  writeFileSync(file, png);
+  const raws = ['RGB', 'BGR', 'RGBA', 'BGRA'].map((order) => ({
+    data: Uint8Array.from(
+      COLOURS.flatMap((colour) => [...order].map((letter) => colour['RGB'.indexOf(letter)] ?? 255)),
+    ),
+    width: 3,
+    height: 2,
+    format: order,
+  }));
+  for (const source of [file, pathToFileURL(file), new Blob([png]), png, ...raws]) {
+    expect(await levelsOf(source, format, layout)).toEqual(chartLevels(format, layout));
+  }
 });
 
-test.each([
-  ['grey', () => image([7, 200], 2, 1).toColourspace('b-w').png(), [7, 7, 7, 255, 200, 200, 200, 255]],
-  ['transparent grey', () => image([7, 128], 1, 2).png(), [7, 7, 7, 128]],
-  ['transparent', () => image([10, 120, 230, 1], 1, 4).png(), [10, 120, 230, 1]],
-  ['palette', () => image([255, 0, 0], 1, 3).png({ palette: true }), [255, 0, 0, 255]],
-  ['16-bit', () => image([10, 120, 230], 1, 3).toColourspace('rgb16').png(), [10, 120, 230, 255]],
-])('reads a %s file', async (_, make, expected) => {
+test.each(ORIENTED)('turns a $type file of EXIF orientation $orientation upright', async ({ make, width, levels }) => {
+  const { tensor } = await preprocess(await make(), { format: 'GRAY', dtype: 'uint8', filter: 'nearest', maxSide: 3 });
+  expect({ width: tensor.shape[3], levels: Array.from(tensor.data) }).toEqual({ width, levels });
+});
+
+test.each(FILE_KINDS)('reads a %s file', async (_, make, expected) => {
   expect(await levelsOf(await make().toBuffer(), 'RGBA')).toEqual(expected);
+});
+
+test('keeps the colour of a pixel that is all but invisible', async () => {
+  expect(await levelsOf(await image([10, 120, 230, 1], 1, 4).png().toBuffer(), 'RGBA')).toEqual([10, 120, 230, 1]);
 });
 
 test('reads a CMYK file', async () => {

@@ -67,6 +67,7 @@ describe('colour', () => {
   test.each([0, 1, 128])('alpha %i leaves the colour alone', async (alpha) => {
     const source = { data: Uint8Array.of(200, 100, 50, alpha, 100, 50, 0, 255), width: 2, height: 1, format: 'RGBA' };
     expect(await valuesOf(source, { ...BYTES, width: 1, height: 1 })).toEqual([150, 75, 25]);
+    expect(await valuesOf(source, { ...BYTES, format: 'RGBA' })).toEqual(Array.from(source.data));
   });
 
   const MATRICES = [
@@ -103,6 +104,35 @@ describe('colour', () => {
       const source = { data, width, height, stride, format, colorSpace: { matrix, fullRange } };
       expectNear(await valuesOf(source, BYTES), expected, 0.55);
     }
+  });
+
+  test.each(['NV12', 'NV21', 'I420'])('%s resizes exactly as its conversion does', async (format) => {
+    const source = { data: noise(132 * 90 * 1.5), width: 132, height: 90, format };
+    const converted = { ...source, data: Uint8Array.from(await valuesOf(source, BYTES)), format: 'RGB' };
+    const asRgba = {
+      ...source,
+      data: Uint8Array.from(await valuesOf(converted, { ...BYTES, format: 'RGBA' })),
+      format: 'RGBA',
+    };
+    for (const width of [9, 22, 44, 66, 101, 300]) {
+      for (const filter of ['nearest', 'bilinear', 'bicubic']) {
+        const options = { ...BYTES, width, filter };
+        expect(await valuesOf(source, options)).toEqual(await valuesOf(asRgba, options));
+      }
+    }
+  });
+
+  test.each([2, 6])('a size divided by %i gives the rounded mean of four pixels', async (factor) => {
+    const [width, height] = [21, 9];
+    const stride = width * factor * 4;
+    const data = noise(stride * height * factor);
+    const expected = Array.from({ length: width * height * 4 }, (_, i) => {
+      const [x, y] = [(i >> 2) % width, Math.floor(i / 4 / width)].map((at) => (at + 0.5) * factor - 1);
+      const at = y * stride + x * 4 + (i % 4);
+      return (data[at] + data[at + 4] + data[at + stride] + data[at + stride + 4] + 2) >> 2;
+    });
+    const source = { data, width: width * factor, height: height * factor, format: 'BGRA' };
+    expect(await valuesOf(source, { ...BYTES, width, format: 'BGRA' })).toEqual(expected);
   });
 });
 
