@@ -66,6 +66,7 @@ void Resizer::prepareRowFilter() {
     const int32_t spare = std::max(position + columns_.widest() - reader_.length(), 0);
     filterOffsets_.as<uint32_t>()[x] = (position - spare) * filter_.packing.bytes;
     int16_t* weights = filterWeights_.as<int16_t>() + x * weightsPerPixel;
+    columnsFollowOn_ &= window.first == columns_.window(0).first + x;
     columnsAreHalfway_ &= columns_.isHalfway(x);
     antialias_ ? columns_.splitWeights(x, spare, weights) : columns_.shortWeights(x, weights + spare);
   }
@@ -83,7 +84,9 @@ const void* Resizer::rowForBlending(const uint8_t* pixels, int32_t y) {
 
 void Resizer::sampleRow(const uint8_t* pixels, int32_t row) {
   const auto [first, count] = rows_.window(row);
-  if (columns_.widest() == 1 && count == 1) return pickPixels(filter_, reader_.read(pixels, first), sampled_.data());
+  if (columns_.widest() == 1 && count == 1) {
+    return (columnsFollowOn_ ? copyPixels : pickPixels)(filter_, reader_.read(pixels, first), sampled_.data());
+  }
   if (interpolates_) return interpolateRow(pixels, row);
 
   const void** rows = blendRows_.as<const void*>();

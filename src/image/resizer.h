@@ -41,6 +41,7 @@ class Resizer {
   /// Whether two by two pixels are weighed in one step. The ring then holds their weights.
   bool interpolates_;
   bool columnsAreHalfway_ = true;
+  bool columnsFollowOn_ = true;
 
   RowFilter filter_{};
   Buffer filterOffsets_;

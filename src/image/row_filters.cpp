@@ -8,8 +8,6 @@
 namespace ocellus::image {
 namespace {
 
-using Byte16 = uint8_t __attribute__((vector_size(16)));
-
 /// The fraction bits of a filtered row. They leave room for bicubic overshoot in 16 bits.
 constexpr int kRowBits = 6;
 
@@ -33,12 +31,12 @@ OCELLUS_INLINE v128_t join(v128_t sum, v128_t fineSum) {
 /// To be ORed into four RGBA pixels.
 OCELLUS_INLINE v128_t missingAlpha(bool hasAlpha) { return wasm_i32x4_shl(wasm_i32x4_splat(hasAlpha ? 0 : 255), 24); }
 
-/// Puts four pixels, each at the start of four bytes, in the order RGBA.
+/// Puts four pixels, which begin `spacing` bytes apart, in the order RGBA.
 class RgbaOrder {
  public:
-  OCELLUS_INLINE explicit RgbaOrder(Packing packing)
+  OCELLUS_INLINE explicit RgbaOrder(Packing packing, uint32_t spacing = kRgbaBytes)
       : swizzle_(wasm_i8x16_add(wasm_v128_load32_splat(&packing.byteOf),
-                                simd::as<v128_t>(Byte16{0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12}))),
+                                simd::as<v128_t>(simd::Uint4{0, 1, 2, 3} * (spacing * 0x01010101)))),
         alpha_(missingAlpha(packing.hasAlpha())) {}
 
   OCELLUS_INLINE void store(uint8_t* rgba, v128_t pixels) const {
@@ -98,6 +96,15 @@ OCELLUS_KERNEL void pickPixels(const RowFilter& shared, const uint8_t* row, uint
     const v128_t pixels = wasm_i64x2_shuffle(wasm_i32x4_shuffle(pixel(0), pixel(1), 0, 4, 1, 5),
                                              wasm_i32x4_shuffle(pixel(2), pixel(3), 0, 4, 1, 5), 0, 2);
     order.store(rgba + x * kRgbaBytes, pixels);
+  }
+}
+
+OCELLUS_KERNEL void copyPixels(const RowFilter& filter, const uint8_t* row, uint8_t* rgba) {
+  const RgbaOrder order(filter.packing, filter.packing.bytes);
+  const size_t step = kFilterGroup * filter.packing.bytes;
+  const uint8_t* const end = rgba + filter.count * kRgbaBytes;
+  for (row += filter.offsets[0]; rgba != end; row += step, rgba += kFilterGroup * kRgbaBytes) {
+    order.store(rgba, wasm_v128_load(row));
   }
 }
 

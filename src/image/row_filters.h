@@ -24,6 +24,9 @@ struct RowFilter {
 /// Takes one tap for each pixel, and gives RGBA bytes.
 void pickPixels(const RowFilter& filter, const uint8_t* row, uint8_t* rgba);
 
+/// The same where the pixels follow each other.
+void copyPixels(const RowFilter& filter, const uint8_t* row, uint8_t* rgba);
+
 /// Takes Taps::shortWeights. Gives RGBA for `blendRows`, neither rounded nor clipped.
 void filterRow(const RowFilter& filter, const uint8_t* row, int16_t* filtered);
 
