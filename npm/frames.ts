@@ -12,6 +12,18 @@ declare const MediaStreamTrackProcessor: new (init: { track: MediaStreamTrack; m
   readable: ReadableStream<VideoFrame>;
 };
 
+const POLL_MS = 200;
+
+/** Undefined while the video has no picture, which may last a little beyond its 'loadeddata' event. */
+function currentFrame(video: HTMLVideoElement): VideoFrame | undefined {
+  try {
+    return new VideoFrame(video);
+  } catch (cause) {
+    if ((cause as DOMException).name === 'InvalidStateError') return undefined;
+    throw new OcellusError('INVALID_INPUT', `could not read the video: ${messageOf(cause)}`, { cause });
+  }
+}
+
 function framesOfElement(video: HTMLVideoElement): FrameSource {
   const listening = new AbortController();
   let fresh = true;
@@ -23,25 +35,25 @@ function framesOfElement(video: HTMLVideoElement): FrameSource {
   };
   let request = video.requestVideoFrameCallback(onFrame);
   for (const type of ['loadeddata', 'seeked', 'ended', 'error']) video.addEventListener(type, () => wake(), { signal: listening.signal });
+  // No event tells that a script has stopped a camera's track.
+  const poll = setInterval(() => wake(), POLL_MS);
   return {
     async next() {
       while (!listening.signal.aborted) {
         if (video.error) invalidInput(`the video failed: ${video.error.message}`);
-        if (fresh && video.readyState >= video.HAVE_CURRENT_DATA && video.videoWidth > 0) {
+        const frame = fresh ? currentFrame(video) : undefined;
+        if (frame) {
           fresh = false;
-          try {
-            return new VideoFrame(video);
-          } catch (cause) {
-            throw new OcellusError('INVALID_INPUT', `could not read the video: ${messageOf(cause)}`, { cause });
-          }
+          return frame;
         }
-        if (video.ended) break;
+        if (video.ended || (video.srcObject as MediaStream | null)?.active === false) break;
         await new Promise<void>((resolve) => (wake = resolve));
       }
       return undefined;
     },
     close() {
       video.cancelVideoFrameCallback(request);
+      clearInterval(poll);
       listening.abort();
       wake();
     },
