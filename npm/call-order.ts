@@ -1,3 +1,5 @@
+import { classOf } from './checks.js';
+
 /**
  * Keeps a session's calls in order when one of them must first wait for its image, which may take
  * a decoder or the GPU. While none waits, calls go ahead at once.
@@ -11,7 +13,7 @@ export class CallOrder {
 
   /** Calls `start` once `ready` has settled and all earlier calls have started. */
   after<Ready, Result>(ready: Ready | Promise<Ready>, start: (ready: Ready) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    if (!this.#last && !(ready instanceof Promise)) return start(ready);
+    if (!this.#last && classOf(ready) !== 'Promise') return start(ready as Ready);
     return new Promise((resolve, reject) => {
       // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- the reason is the caller's own.
       const abort = (): void => reject(signal?.reason);
