@@ -72,7 +72,8 @@ class ImageJob {
  public:
   val prepare(const val& pixels, const val& options) {
     return guarded([&] {
-      const ColorSpace space{enumFromJs<YuvMatrix>(pixels["matrix"], {"bt601", "bt709", "bt2020"}), pixels["fullRange"].isTrue()};
+      const ColorSpace space{enumFromJs<YuvMatrix>(pixels["matrix"], {"bt601", "bt709", "bt2020"}),
+                             pixels["fullRange"].isTrue()};
       const Picture picture = pictureFromJs(pixels, formatFromJs(pixels["format"]), space);
       Options settings = optionsFromJs(options);
       readGeometry(pixels, options, settings);

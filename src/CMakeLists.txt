@@ -21,7 +21,7 @@ function(add_layer name folder)
   endif()
 endfunction()
 
-# The SIMD code. No layer above links it: the final program picks the plain or the relaxed build.
+# The SIMD code. No layer above links the kernels: the final program picks their plain or relaxed build.
 function(add_simd_layer name folder)
   add_layer(${name} ${folder} ${ARGN})
   if(EMSCRIPTEN)
@@ -45,7 +45,7 @@ if(EMSCRIPTEN)
 endif()
 add_layer(telemetry telemetry base)
 add_layer(graph graph tensor signature)
-add_layer(ops ops graph)
+add_layer(ops ops graph image)
 add_layer(import import ops)
 add_layer(import_mnn import/mnn import schema)
 add_layer(import_tflite import/tflite import schema)

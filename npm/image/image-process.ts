@@ -39,7 +39,11 @@ export class ImageProcess<Type extends ProcessDType = ProcessDType> {
     const settings = processSettingsFrom(options);
     const process = new ImageProcess<Type>(await getEngine(), settings);
     // A trial, so that the engine refuses a singular transform now and not at the first image.
-    process.convert({ data: new Uint8Array(4), width: 1, height: 1 }, { width: 2, height: 2 });
+    const channels = process.convert({ data: new Uint8Array(4), width: 1, height: 1 }, { width: 2, height: 2 })
+      .shape[3];
+    if (settings.shape && settings.shape[1] !== channels) {
+      invalidInput(`the option 'shape' is [N, C, H, W], and C must be ${channels} for this 'destFormat'`);
+    }
     return process;
   }
 
@@ -47,7 +51,8 @@ export class ImageProcess<Type extends ProcessDType = ProcessDType> {
   convert(image: ProcessImage, options: ConvertOptions<Type> = {}): Tensor<ImageArrays[Type]> {
     const source = this.#checked(image);
     checkOptions(options, CONVERT_RULES);
-    const { width = source.width, height = source.height, into } = options;
+    const preset = this.#settings.shape;
+    const { width = preset?.[3] ?? source.width, height = preset?.[2] ?? source.height, into } = options;
     const engine = this.#engine;
     const dtype = this.#settings.outputType;
     return this.#withNative((native) => {

@@ -2,7 +2,8 @@
 import { isRecord, type Rule } from '../checks.js';
 import type { Region } from './types.js';
 
-export const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || ArrayBuffer.isView(value);
+export const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || ArrayBuffer.isView(value);
 
 /** A copy of a list, or a list of one for anything else. */
 export const listOf = (value: unknown): unknown[] => (isList(value) ? Array.from(value) : [value]);

@@ -16,7 +16,12 @@ interface Quantization {
 
 /** Options in which each list has a number for every channel. Apart from `into`, they can be posted to a worker. */
 export type Settings = Omit<ImageOptions, ChannelOption | 'regions'> &
-  Partial<Record<ChannelOption, number[]>> & { format: TensorFormat; dtype: ImageDType; quantization?: Quantization; regions?: number[][] };
+  Partial<Record<ChannelOption, number[]>> & {
+    format: TensorFormat;
+    dtype: ImageDType;
+    quantization?: Quantization;
+    regions?: number[][];
+  };
 
 function perChannel(expected: string, fits: (value: number) => boolean = () => true): Rule {
   const isValid = (item: unknown): boolean => Number.isFinite(item) && fits(item as number);
@@ -41,7 +46,10 @@ export const RULES: Readonly<Record<keyof ImageOptions, Rule>> = {
   antialias: BOOLEAN,
   regions: REGIONS,
   matrix: MATRIX,
-  rotate: ['a multiple of 90, in degrees clockwise', (value) => Number.isSafeInteger(value) && (value as number) % 90 === 0],
+  rotate: [
+    'a multiple of 90, in degrees clockwise',
+    (value) => Number.isSafeInteger(value) && (value as number) % 90 === 0,
+  ],
   mirror: BOOLEAN,
   into: ['a typed array', (value) => ArrayBuffer.isView(value)],
 };
@@ -80,5 +88,16 @@ export function settingsFrom(options: ImageOptions, quantization?: Quantization)
         `pass 'scale: 1' to normalise levels from 0 to 255`,
     );
   }
-  return { ...options, format, dtype, scale, mean, std, pad: channelsOf('pad'), quantization: normalizing && quantization, regions: options.regions?.map(numbersOfRegion), matrix: options.matrix && Array.from(options.matrix) };
+  return {
+    ...options,
+    format,
+    dtype,
+    scale,
+    mean,
+    std,
+    pad: channelsOf('pad'),
+    quantization: normalizing && quantization,
+    regions: options.regions?.map(numbersOfRegion),
+    matrix: options.matrix && Array.from(options.matrix),
+  };
 }

@@ -41,7 +41,10 @@ export function preprocess<Type extends ImageDType = 'float32'>(
   source: ImageSource,
   options?: ImageOptions<Type>,
 ): Promise<PreprocessResult<Type>>;
-export async function preprocess(source: ImageSource, options: ImageOptions = {}): Promise<PreprocessResult | RegionsResult> {
+export async function preprocess(
+  source: ImageSource,
+  options: ImageOptions = {},
+): Promise<PreprocessResult | RegionsResult> {
   const settings = settingsFrom(options);
   const read = readImage(source);
   const borrowed = 'data' in read;

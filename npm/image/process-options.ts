@@ -1,6 +1,6 @@
 // The options of `ImageProcess`, which have MNN's names and defaults.
 import { checkOptions, oneOf, POSITIVE_INTEGER, type Rule } from '../checks.js';
-import { hasFiniteNumbers, MATRIX } from './number-lists.js';
+import { hasFiniteNumbers, listOf, MATRIX } from './number-lists.js';
 import { RULES } from './options.js';
 import type { ImageArrays, RawImage } from './types.js';
 
@@ -33,12 +33,14 @@ export interface ImageProcessOptions<Type extends ProcessDType = ProcessDType> {
   normal?: ArrayLike<number>;
   /** From destination to source: 3×3, row-major, with whole coordinates at the centres of pixels. */
   transform?: ArrayLike<number>;
+  /** [N, C, H, W], as in a .mnn model: H and W are the default size of the result. N is 1, and C is the format's. */
+  shape?: ArrayLike<number>;
   /** Default `'float32'`. `'uint8'` is not normalised. */
   outputType?: Type;
 }
 
 export interface ConvertOptions<Type extends ProcessDType = ProcessDType> {
-  /** By default the source's. Only the transform resizes: without one, a smaller size crops. */
+  /** By default that of `shape`, or else the source's. Only the transform resizes: without one, a smaller size crops. */
   width?: number;
   height?: number;
   /** An array of the tensor's type and length, to fill in place of a new one. */
@@ -67,6 +69,10 @@ const PROCESS_RULES: Readonly<Record<keyof ImageProcessOptions, Rule>> = {
   mean: CHANNELS,
   normal: CHANNELS,
   transform: MATRIX,
+  shape: [
+    '[1, C, H, W], in whole numbers from 1',
+    (value) => listOf(value).length === 4 && listOf(value).every(POSITIVE_INTEGER[1]) && listOf(value)[0] === 1,
+  ],
   outputType: oneOf('float32', 'uint8'),
 };
 
@@ -77,8 +83,8 @@ export const CONVERT_RULES = { width: POSITIVE_INTEGER, height: POSITIVE_INTEGER
 export function processSettingsFrom(options: ImageProcessOptions): ProcessSettings {
   checkOptions(options, PROCESS_RULES);
   const { sourceFormat = 'RGBA', filterType = 'NEAREST', outputType = 'float32' } = options;
-  const [mean, normal, transform] = [options.mean, options.normal, options.transform].map(
+  const [mean, normal, transform, shape] = [options.mean, options.normal, options.transform, options.shape].map(
     (list) => list && Array.from(list),
   );
-  return { ...options, sourceFormat, filterType, outputType, mean, normal, transform };
+  return { ...options, sourceFormat, filterType, outputType, mean, normal, transform, shape };
 }

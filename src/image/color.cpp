@@ -126,6 +126,9 @@ OCELLUS_KERNEL void unpack(int greenBits, uint8_t* pixels, size_t count) {
 
 ColorStep ColorStep::fromVideo(ColorSpace space) {
   constexpr uint8_t kBits = 13;
+  // OpenCV has these factors to three decimals. A bicubic filter would enlarge the difference.
+  if (space.matrix == YuvMatrix::Bt601 && !space.fullRange)
+    return {Kind::Linear, 16, {{{{9535, 0, 13074}, {9535, -3203, -6660}, {9535, 16531, 0}}}, kBits, true, {16, 128, 128}}};
   const auto fixed = [](double x) { return static_cast<int16_t>(std::floor(x * (1 << kBits) + 0.5)); };
   const auto [red, blue] = lumaSharesOf(space.matrix);
   const double green = 1 - red - blue;

@@ -59,7 +59,7 @@ const Traits& traitsOf(ProcessFormat format) {
 }
 
 Warp warpFor(const ProcessConfig& config, const ColorStep& decode) {
-  invert(config.transform, "the transform");
+  requireInput(!isSingular(config.transform), "the transform is singular");
   const PixelFormat storage = storageOf(config.source);
   const uint8_t level = config.padding;
   const uint8_t chroma = isYuv(storage) ? 128 : level;

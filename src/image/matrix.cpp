@@ -14,15 +14,24 @@ Matrix chain(const Matrix& first, const Matrix& second) {
   return product;
 }
 
+bool isSingular(const Matrix& matrix) {
+  const auto [a, b, c, d, e, f, g, h, i] = matrix;
+  double determinant = 0;
+  double magnitude = 0;
+  for (const double term : {a * e * i, -a * f * h, b * f * g, -b * d * i, c * d * h, -c * e * g}) {
+    determinant += term;
+    magnitude += std::abs(term);
+  }
+  // Against the size of its terms, so that neither the units nor rounding errors decide.
+  return !std::isfinite(magnitude) || std::abs(determinant) <= magnitude * 1e-12;
+}
+
 Matrix invert(const Matrix& matrix, const char* what) {
+  requireInput(!isSingular(matrix), what, " is singular: it flattens the image to a line or a point");
   const auto [a, b, c, d, e, f, g, h, i] = matrix;
   Matrix inverse{e * i - f * h, c * h - b * i, b * f - c * e, f * g - d * i, a * i - c * g,
                  c * d - a * f, d * h - e * g, b * g - a * h, a * e - b * d};
   const double determinant = a * inverse[0] + b * inverse[3] + c * inverse[6];
-  // Against the size of its terms, so that neither the units nor rounding errors decide.
-  const double terms = std::abs(a * e * i) + std::abs(a * f * h) + std::abs(b * f * g) + std::abs(b * d * i) +
-                       std::abs(c * d * h) + std::abs(c * e * g);
-  requireInput(std::abs(determinant) > terms * 1e-12, what, " is singular: it flattens the image to a line or a point");
   for (double& element : inverse) element /= determinant;
   return inverse;
 }

@@ -24,6 +24,9 @@ inline constexpr Matrix kIdentity = shift(0, 0);
 /// The map that applies `first` and then `second`.
 Matrix chain(const Matrix& first, const Matrix& second);
 
+/// Also true where an element is not finite.
+bool isSingular(const Matrix& matrix);
+
 /// Throws INVALID_INPUT for a singular matrix. `what` is a noun phrase.
 Matrix invert(const Matrix& matrix, const char* what);
 

@@ -19,6 +19,8 @@ class Importer {
   Builder& builder() { return builder_; }
   /// The value of a tensor of the file; kNone for the index -1.
   ValueId read(int32_t index);
+  /// For a tensor that was read: later reads give `value`.
+  void replace(int32_t index, ValueId value) { slot(index).value = value; }
 
  protected:
   Importer(std::string_view format, const ImportOptions& options);
@@ -81,6 +83,8 @@ class SourceOperator {
   ValueId optionalInput(size_t i) const { return importer_.read(tensorIndex(i)); }
   ValueId input(size_t i) const;
   Values inputs() const;
+  /// For an operator that changes its input: the operators that follow read `value` in its place.
+  void replaceInput(size_t i, ValueId value) { importer_.replace(tensorIndex(i), value); }
   /// The numbers in a constant input.
   Dims constantList(size_t i, const char* what) const;
   int64_t constantInteger(size_t i, const char* what) const;

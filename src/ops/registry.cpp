@@ -3,6 +3,7 @@
 #include "ops/convolution.h"
 #include "ops/elementwise.h"
 #include "ops/grid_sample.h"
+#include "ops/image_process.h"
 #include "ops/indexing.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -17,8 +18,8 @@ namespace ocellus::ops {
 
 std::span<const Operator* const> allOperators() {
   static constexpr const Operator* kAll[] = {
-      &kArgReduce, &kAssign,  &kConcat,   &kConv,       &kConvTranspose, &kCopy,   &kElementwise,
-      &kExpand,    &kGather,  &kGatherNd, &kGridSample, &kGridScatter,   &kMatMul, &kPad,
+      &kArgReduce, &kAssign,  &kConcat,   &kConv,       &kConvTranspose, &kCopy,   &kDraw, &kElementwise,
+      &kExpand,    &kGather,  &kGatherNd, &kGridSample, &kGridScatter,   &kImageProcess, &kMatMul, &kPad,
       &kPool,      &kRange,   &kReduce,   &kReshape,    &kResize,        &kShape,  &kSlice,
       &kSoftmax,   &kSqueeze, &kTile,     &kTranspose,  &kUnsqueeze,
   };

@@ -32,6 +32,7 @@ using Table = std::span<const Translation<wire::OpType, Op>>;
 Table neuralOperators();
 Table mathOperators();
 Table tensorOperators();
+Table imageOperators();
 
 /// The type that a tensor has when MNN runs: int64 and bool are int32, and all floats are float32.
 DType dtypeOf(wire::ElementType type);

@@ -16,8 +16,8 @@ using Floats = std::vector<float>;
 /// Each operator writes one new tensor, named "t" and its number. Tensor 0 is the input.
 class Mnn {
  public:
-  explicit Mnn(const Indices& shape, Layout layout = NC4HW4) {
-    op(OpType::Input, {}, Parameters::Input, CreateInputDirect(fbb, &shape, ElementType::Float, layout));
+  explicit Mnn(const Indices& shape, Layout layout = NC4HW4, ElementType type = ElementType::Float) {
+    op(OpType::Input, {}, Parameters::Input, CreateInputDirect(fbb, &shape, type, layout));
   }
 
   template <class Table = void>
@@ -37,6 +37,10 @@ class Mnn {
     const Indices shape{static_cast<int32_t>(values.size())};
     return op(OpType::Const, {}, Parameters::Blob,
               CreateBlobDirect(fbb, &shape, NHWC, ElementType::Int32, nullptr, nullptr, &values));
+  }
+
+  int32_t bytes(const Indices& shape, const std::vector<uint8_t>& values) {
+    return op(OpType::Const, {}, Parameters::Blob, CreateBlobDirect(fbb, &shape, NHWC, ElementType::Uint8, &values));
   }
 
   /// A 1x1 convolution of the input, with two outputs.
@@ -87,6 +91,60 @@ TEST(MnnImport, GridSampleFollowsTheTagAndTextureDoesNot) {
                     tensorOf({1, 2, 1, 1}, {1, 5})));
   EXPECT_TRUE(gives(fileOf(OpType::Texture, {1, 1, 4, 2}), tensorOf({1, 1, 1, 2}, {0.25, 0.5}),
                     tensorOf({1, 1, 1, 2}, {2, 3})));
+}
+
+TEST(MnnImport, ImageProcessAppliesEveryFieldToEveryPicture) {
+  constexpr int32_t kRgb = 1;
+  constexpr int32_t kBgr = 2;
+  const auto fileOf = [](Layout layout, const Floats& transform, const Indices& shape) {
+    Mnn m(layout == NHWC ? Indices{2, 1, 2, 3} : Indices{2, 3, 1, 2}, layout, ElementType::Uint8);
+    const Floats mean{1, 2, 3, 0};
+    const Floats normal{1, 1, 2, 1};
+    m.op(OpType::ImageProcess, {0}, Parameters::ImageProcess,
+         CreateImageProcessDirect(m.fbb, /*filter=*/1, kRgb, kBgr, /*wrap=*/1, &mean, &normal, &transform,
+                                  /*padding=*/200, &shape, ElementType::Float));
+    return m.file();
+  };
+  const std::vector<double> pixels{10, 20, 30, 30, 40, 50, 0, 0, 0, 2, 4, 6};
+  const Floats halfRight{1, 0, 0.5, 0, 1, 0, 0, 0, 1};
+  const Tensor input = tensorOf({2, 1, 2, 3}, pixels, DType::Uint8);
+  EXPECT_TRUE(gives(fileOf(NHWC, halfRight, {1, 3, 1, 2}), input,
+                    tensorOf({2, 1, 2, 3}, {39, 28, 34, 199, 198, 394, 2, 0, -4, 199, 198, 394})));
+  EXPECT_TRUE(gives(fileOf(NCHW, halfRight, {1, 4, 1, 1}), input.reshaped({2, 3, 1, 2}),
+                    tensorOf({2, 4, 1, 1}, {39, 28, 34, 0, 2, 0, -4, 0})));
+  EXPECT_TRUE(failsWith(InvalidModel, "singular", [&] { loadBytes(fileOf(NHWC, Floats(9), {1, 3, 1, 2})); }));
+  EXPECT_TRUE(failsWith(InvalidModel, "channels", [&] { loadBytes(fileOf(NHWC, halfRight, {1, 2, 1, 2})); }));
+}
+
+TEST(MnnImport, DrawShowsInLaterReadersAndChangesNoInputOrConstant) {
+  for (const bool onConstant : {false, true}) {
+    Mnn m({1, 2, 3, 1}, NHWC, ElementType::Uint8);
+    const int32_t canvas = onConstant ? m.bytes({1, 2, 3, 1}, {1, 2, 3, 4, 5, 6}) : 0;
+    const auto asFloats = [&] {
+      return m.op(OpType::Cast, {canvas}, Parameters::Cast, CreateCast(m.fbb, ElementType::Float));
+    };
+    const auto draw = [&](const Indices& spans, uint8_t level) {
+      const Indices inputs{canvas, m.list(spans), m.bytes({1}, {level})};
+      ImageProcessBuilder parameters(m.fbb);
+      parameters.add_draw(true);
+      m.op(OpType::ImageProcess, inputs, Parameters::ImageProcess, parameters.Finish());
+    };
+    asFloats();
+    draw({0, 1, 99, 7, 0, 2}, 9);
+    asFloats();
+    draw({1, -5, 0}, 8);
+    asFloats();
+    const auto session = loadBytes(m.file());
+    const Tensor input = tensorOf({1, 2, 3, 1}, {1, 2, 3, 4, 5, 6}, DType::Uint8);
+    for (int run = 0; run < 2; ++run) {
+      // The dummy results of `draw` lie between these.
+      const Tensors outputs = runOn(*session, {input});
+      ASSERT_EQ(outputs.size(), 5);
+      EXPECT_EQ(valuesOf(outputs[0]), (std::vector<double>{1, 2, 3, 4, 5, 6}));
+      EXPECT_EQ(valuesOf(outputs[2]), (std::vector<double>{1, 9, 9, 4, 5, 6}));
+      EXPECT_EQ(valuesOf(outputs[4]), (std::vector<double>{1, 9, 9, 8, 5, 6}));
+    }
+  }
 }
 
 TEST(MnnImport, ReadsEveryFieldOfTheNet) {
