@@ -32,23 +32,25 @@ OCELLUS_INLINE Float4 select(Int4 mask, Float4 chosen, Float4 other) {
 }
 
 OCELLUS_KERNEL void multiply(const ColorMatrix& matrix, uint8_t blackLevel, uint8_t* pixels, size_t count) {
+  const auto pairOf = [](uint32_t low, uint32_t high) { return integerConstant((low & 0xffff) | high << 16); };
   Channels outer;
   Channels middle;
   Channels bias;
   OCELLUS_UNROLL
   for (size_t i = 0; i < 3; ++i) {
     const auto [first, second, third] = matrix.factors[i];
-    outer[i] = integerConstant(static_cast<uint16_t>(first) | static_cast<uint32_t>(third) << 16);
-    middle[i] = integerConstant(static_cast<uint16_t>(second));
+    outer[i] = pairOf(first, third);
+    middle[i] = pairOf(second / 2, second - second / 2);
     bias[i] = integerConstant((matrix.after[i] << matrix.bits) + (matrix.rounds << (matrix.bits - 1)) -
                               first * matrix.before[0] - second * matrix.before[1] - third * matrix.before[2]);
   }
   const int bits = matrix.bits;
   const Int4 evenBytes = integerConstant(0x00ff00ff);
+  const Int4 secondTwice = inEachLane({1, Packing::kAbsent, 1, Packing::kAbsent});
   const auto darkest = as<v128_t>(integerConstant(blackLevel));
   convertPixels(pixels, count, [&](Int4 group) {
     const Int4 even = as<Int4>(wasm_u8x16_max(as<v128_t>(group), darkest)) & evenBytes;
-    const auto odd = as<Int4>(wasm_u16x8_shr(as<v128_t>(group), 8));
+    const Int4 odd = swizzle(group, secondTwice);
     const auto row = [&](size_t i) { return (dot(even, outer[i]) + dot(odd, middle[i]) + bias[i]) >> bits; };
     return Channels{row(0), row(1), row(2)};
   });
@@ -125,17 +127,19 @@ OCELLUS_KERNEL void unpack(int greenBits, uint8_t* pixels, size_t count) {
 }  // namespace
 
 ColorStep ColorStep::fromVideo(ColorSpace space) {
-  constexpr uint8_t kBits = 13;
+  constexpr uint8_t kBits = 14;
   // OpenCV has these factors to three decimals. A bicubic filter would enlarge the difference.
   if (space.matrix == YuvMatrix::Bt601 && !space.fullRange)
-    return {Kind::Linear, 16, {{{{9535, 0, 13074}, {9535, -3203, -6660}, {9535, 16531, 0}}}, kBits, true, {16, 128, 128}}};
-  const auto fixed = [](double x) { return static_cast<int16_t>(std::floor(x * (1 << kBits) + 0.5)); };
+    return {Kind::Linear,
+            16,
+            {{{{19071, 0, 26149}, {19071, -6406, -13320}, {19071, 33063, 0}}}, kBits, true, {16, 128, 128}}};
+  const auto fixed = [](double x) { return static_cast<int32_t>(std::floor(x * (1 << kBits) + 0.5)); };
   const auto [red, blue] = lumaSharesOf(space.matrix);
   const double green = 1 - red - blue;
   const double chroma = space.fullRange ? 2 : 2 * 255.0 / 224;
   const double fromV = (1 - red) * chroma;
   const double fromU = (1 - blue) * chroma;
-  const int16_t luma = fixed(space.fullRange ? 1 : 255.0 / 219);
+  const int32_t luma = fixed(space.fullRange ? 1 : 255.0 / 219);
   const uint8_t black = space.fullRange ? 0 : 16;
   return {Kind::Linear,
           black,

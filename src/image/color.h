@@ -11,7 +11,8 @@ namespace ocellus::image {
 
 /// Each channel becomes (factors · (channels − before)) / 2^bits + after, saturated.
 struct ColorMatrix {
-  std::array<std::array<int16_t, 3>, 3> factors;
+  /// They fit 16 bits, except that those of the second channel may have 17.
+  std::array<std::array<int32_t, 3>, 3> factors;
   uint8_t bits;
   /// Otherwise the quotient is rounded down.
   bool rounds;

@@ -14,17 +14,21 @@ using Kind = ColorStep::Kind;
 constexpr ColorStep linear(const ColorMatrix& matrix) { return {Kind::Linear, 0, matrix}; }
 
 constexpr std::array<uint8_t, 3> kChromaZero{0, 128, 128};
-constexpr std::array<int16_t, 3> kLuma{4899, 9617, 1868};
+constexpr std::array<int32_t, 3> kLuma{4899, 9617, 1868};
 
 // These have MNN's factors and roundings.
 constexpr ColorStep kToGray = linear({{{{19, 38, 7}}}, 6, false});
-constexpr ColorStep kToYCrCb = linear({{{kLuma, {8192, -6860, -1332}, {-2765, -5427, 8192}}}, 14, true, {}, kChromaZero});
-constexpr ColorStep kToYuv = linear({{{kLuma, {-2412, -4734, 7146}, {10076, -8438, -1638}}}, 14, true, {}, kChromaZero});
+constexpr ColorStep kToYCrCb =
+    linear({{{kLuma, {8192, -6860, -1332}, {-2765, -5427, 8192}}}, 14, true, {}, kChromaZero});
+constexpr ColorStep kToYuv =
+    linear({{{kLuma, {-2412, -4734, 7146}, {10076, -8438, -1638}}}, 14, true, {}, kChromaZero});
 constexpr ColorStep kToXyz = linear({{{{1689, 1465, 739}, {871, 2929, 296}, {79, 488, 3892}}}, 12, true});
 constexpr ColorStep kFrom420 = linear({{{{64, 0, 73}, {64, -25, -37}, {64, 130, 0}}}, 6, false, kChromaZero});
 // MNN lacks these inverses.
-constexpr ColorStep kFromYCrCb = linear({{{{8192, 11490, 0}, {8192, -5849, -2818}, {8192, 0, 14525}}}, 13, true, kChromaZero});
-constexpr ColorStep kFromYuv = linear({{{{8192, 0, 9339}, {8192, -3236, -4760}, {8192, 16646, 0}}}, 13, true, kChromaZero});
+constexpr ColorStep kFromYCrCb =
+    linear({{{{8192, 11490, 0}, {8192, -5849, -2818}, {8192, 0, 14525}}}, 13, true, kChromaZero});
+constexpr ColorStep kFromYuv =
+    linear({{{{8192, 0, 9339}, {8192, -3236, -4760}, {8192, 16646, 0}}}, 13, true, kChromaZero});
 constexpr ColorStep kFromXyz = linear({{{{13273, -6296, -2042}, {-3970, 7684, 170}, {228, -836, 4331}}}, 12, true});
 
 /// Formats of one model differ only in how they are stored.
@@ -155,7 +159,8 @@ void ImageProcess::run(const uint8_t* pixels, void* tensor) const {
     writer_.store(tensor, y, 0, size_.width, row);
     if (!chromaWriter_ || y % 2 == 0) continue;
     halve(rows_[0].data(), row, size_.width);
-    chromaWriter_->store(static_cast<uint8_t*>(tensor) + writer_.byteCount(), y / 2, 0, size_.width / 2, rows_[0].data());
+    chromaWriter_->store(static_cast<uint8_t*>(tensor) + writer_.byteCount(), y / 2, 0, size_.width / 2,
+                         rows_[0].data());
   }
 }
 

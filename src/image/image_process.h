@@ -15,7 +15,21 @@ namespace ocellus::image {
 
 /// In the order of MNN's ImageFormatType.
 enum class ProcessFormat : uint8_t {
-  Rgba, Rgb, Bgr, Gray, Bgra, YCrCb, Yuv, Hsv, Xyz, Bgr555, Bgr565, Nv21, Nv12, I420, HsvFull,
+  Rgba,
+  Rgb,
+  Bgr,
+  Gray,
+  Bgra,
+  YCrCb,
+  Yuv,
+  Hsv,
+  Xyz,
+  Bgr555,
+  Bgr565,
+  Nv21,
+  Nv12,
+  I420,
+  HsvFull,
 };
 
 /// How the bytes of a format lie in memory.

@@ -30,6 +30,12 @@ OCELLUS_INLINE simd::Int4 swizzle(simd::Int4 bytes, simd::Int4 indices) {
   return simd::as<simd::Int4>(wasm_i8x16_swizzle(simd::as<v128_t>(bytes), simd::as<v128_t>(indices)));
 }
 
+/// Swizzle indices that reorder the bytes of each lane.
+OCELLUS_INLINE simd::Int4 inEachLane(std::array<uint8_t, 4> bytes) {
+  using namespace simd;
+  return as<Int4>(as<Uint4>(integerConstant(as<uint32_t>(bytes))) + Uint4{0, 0x04040404, 0x08080808, 0x0c0c0c0c});
+}
+
 /// Each lane holds two 16-bit numbers.
 OCELLUS_INLINE simd::Int4 dot(simd::Int4 a, simd::Int4 b) {
   return simd::as<simd::Int4>(wasm_i32x4_dot_i16x8(simd::as<v128_t>(a), simd::as<v128_t>(b)));

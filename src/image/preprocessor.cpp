@@ -77,7 +77,8 @@ void Preprocessor::planResize(const Options& options) {
   resizer_.emplace(picture_, unturned, options.sampling);
   resizedWriter_.emplace(resized.size, Encoding{PixelFormat::Rgba, Layout::Nhwc, DType::Uint8});
   resized_.reserve(resized.byteCount);
-  const Matrix toTensor = chain(orientation.matrix(resized.size, tensorOf(placement)), shift(area.x.begin, area.y.begin));
+  const Matrix toTensor =
+      chain(orientation.matrix(resized.size, tensorOf(placement)), shift(area.x.begin, area.y.begin));
   crops_.push_back({{resized, {.toSource = betweenCentres(toTensor), .filter = Filter::Nearest}}, area});
 }
 

@@ -50,7 +50,8 @@ TensorWriter::TensorWriter(Size size, const Encoding& encoding, ChannelBytes cha
   for (size_t channel = 0; channel < channels_; ++channel) {
     const size_t byte = channels.bytes[channel];
     const auto gain = static_cast<float>(encoding.scale[channel] / encoding.std[channel] / steps.scale);
-    const auto bias = static_cast<float>(steps.zeroPoint - encoding.mean[channel] / encoding.std[channel] / steps.scale);
+    const auto bias =
+        static_cast<float>(steps.zeroPoint - encoding.mean[channel] / encoding.std[channel] / steps.scale);
     requireInput(std::isfinite(gain * 255 + bias), "normalising gives values beyond float32");
     for (size_t pixel = 0; pixel < kLanes; ++pixel) {
       const size_t element = planar ? channel * kLanes + pixel : pixel * channels_ + channel;

@@ -139,11 +139,6 @@ OCELLUS_INLINE Int4 gather(const uint8_t* bytes, Int4 offsets) {
 /// The border's taps read the first column or row, and are replaced later.
 OCELLUS_INLINE Int4 readable(Int4 index) { return index & ~(index >> 31); }
 
-/// Swizzle indices that reorder the bytes of each lane.
-OCELLUS_INLINE Int4 inEachLane(std::array<uint8_t, 4> bytes) {
-  return as<Int4>(as<Uint4>(integerConstant(as<uint32_t>(bytes))) + Uint4{0, 0x04040404, 0x08080808, 0x0c0c0c0c});
-}
-
 OCELLUS_KERNEL void gatherPacked(const Picture& picture, const uint8_t* pixels, const Run& xs, const Run& ys,
                                  size_t groups, uint8_t* result) {
   const Packing packing = packingOf(picture.format);
@@ -208,10 +203,14 @@ OCELLUS_KERNEL void blend(const Run* taps, const AxisTaps& columns, const AxisTa
         const v128_t low = wasm_i8x16_shuffle(left, right, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
         const v128_t high =
             wasm_i8x16_shuffle(left, right, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
-        sums[0] += dot(as<Int4>(wasm_u16x8_extend_low_u8x16(low)), __builtin_shufflevector(weights, weights, 0, 0, 0, 0));
-        sums[1] += dot(as<Int4>(wasm_u16x8_extend_high_u8x16(low)), __builtin_shufflevector(weights, weights, 1, 1, 1, 1));
-        sums[2] += dot(as<Int4>(wasm_u16x8_extend_low_u8x16(high)), __builtin_shufflevector(weights, weights, 2, 2, 2, 2));
-        sums[3] += dot(as<Int4>(wasm_u16x8_extend_high_u8x16(high)), __builtin_shufflevector(weights, weights, 3, 3, 3, 3));
+        sums[0] +=
+            dot(as<Int4>(wasm_u16x8_extend_low_u8x16(low)), __builtin_shufflevector(weights, weights, 0, 0, 0, 0));
+        sums[1] +=
+            dot(as<Int4>(wasm_u16x8_extend_high_u8x16(low)), __builtin_shufflevector(weights, weights, 1, 1, 1, 1));
+        sums[2] +=
+            dot(as<Int4>(wasm_u16x8_extend_low_u8x16(high)), __builtin_shufflevector(weights, weights, 2, 2, 2, 2));
+        sums[3] +=
+            dot(as<Int4>(wasm_u16x8_extend_high_u8x16(high)), __builtin_shufflevector(weights, weights, 3, 3, 3, 3));
       }
     }
     storeLanes(result, saturateToBytes(sums[0] >> kWeightBits, sums[1] >> kWeightBits, sums[2] >> kWeightBits,

@@ -119,11 +119,11 @@ const Operator kDraw{
 };
 
 ValueId imageProcess(Builder& b, ValueId pictures, const ProcessConfig& config, const Dims& shape, bool channelsFirst) {
-  return b.emit(kImageProcess,
-                {pictures, constantOf(b, config.mean), constantOf(b, config.normal), constantOf(b, config.transform)},
-                {attribute(config.source), attribute(config.destination), attribute(config.filter),
-                 attribute(config.border), attribute(config.padding), attribute(config.dtype), shape,
-                 attribute(channelsFirst)});
+  return b.emit(
+      kImageProcess,
+      {pictures, constantOf(b, config.mean), constantOf(b, config.normal), constantOf(b, config.transform)},
+      {attribute(config.source), attribute(config.destination), attribute(config.filter), attribute(config.border),
+       attribute(config.padding), attribute(config.dtype), shape, attribute(channelsFirst)});
 }
 
 ValueId drawOnCopy(Builder& b, ValueId pictures, ValueId spans, ValueId color, bool channelsFirst) {

@@ -18,10 +18,10 @@ namespace ocellus::ops {
 
 std::span<const Operator* const> allOperators() {
   static constexpr const Operator* kAll[] = {
-      &kArgReduce, &kAssign,  &kConcat,   &kConv,       &kConvTranspose, &kCopy,   &kDraw, &kElementwise,
-      &kExpand,    &kGather,  &kGatherNd, &kGridSample, &kGridScatter,   &kImageProcess, &kMatMul, &kPad,
-      &kPool,      &kRange,   &kReduce,   &kReshape,    &kResize,        &kShape,  &kSlice,
-      &kSoftmax,   &kSqueeze, &kTile,     &kTranspose,  &kUnsqueeze,
+      &kArgReduce,   &kAssign, &kConcat,  &kConv,     &kConvTranspose, &kCopy,        &kDraw,
+      &kElementwise, &kExpand, &kGather,  &kGatherNd, &kGridSample,    &kGridScatter, &kImageProcess,
+      &kMatMul,      &kPad,    &kPool,    &kRange,    &kReduce,        &kReshape,     &kResize,
+      &kShape,       &kSlice,  &kSoftmax, &kSqueeze,  &kTile,          &kTranspose,   &kUnsqueeze,
   };
   return kAll;
 }

@@ -106,6 +106,32 @@ test.each([
   expect(levels).toEqual(order.flatMap((i) => COLOURS[i]));
 });
 
+test('the engine itself turns, flips and stretches a frame, for regions too', async () => {
+  const { turned, cut, size } = await page.evaluate(async () => {
+    const context = OffscreenCanvasRenderingContext2D.prototype;
+    const { drawImage } = context;
+    context.drawImage = undefined;
+    const frame = frameOf(chart().data, { rotation: 90, flip: true });
+    const wide = frameOf(chart().data, { displayWidth: 6, displayHeight: 2 });
+    const run = (source, options) => ocellus.preprocess(source, { dtype: 'uint8', layout: 'NHWC', ...options });
+    try {
+      return {
+        turned: Array.from((await run(frame, { rotate: 90 })).tensor.data),
+        cut: Array.from((await run(frame, { regions: [{ x: 1, y: 1, width: 1, height: 2 }] })).tensor.data),
+        size: (await run(wide)).transform.sourceSize,
+      };
+    } finally {
+      context.drawImage = drawImage;
+      frame.close();
+      wide.close();
+    }
+  });
+  // The frame is shown as the rows [0, 3], [1, 4] and [2, 5].
+  expect(turned).toEqual([2, 1, 0, 5, 4, 3].flatMap((i) => COLOURS[i]));
+  expect(cut).toEqual([4, 5].flatMap((i) => COLOURS[i]));
+  expect(size).toEqual({ width: 6, height: 2 });
+});
+
 test('the unused byte of a frame is not alpha', async () => {
   const levels = await page.evaluate(() => {
     const frame = frameOf(Uint8Array.of(1, 2, 3, 0), { format: 'BGRX', codedWidth: 1, codedHeight: 1 });

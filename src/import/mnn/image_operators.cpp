@@ -32,7 +32,8 @@ image::ProcessConfig configOf(const wire::ImageProcess& stored) {
                               .border = kBorders[stored.wrap()],
                               .padding = stored.padding(),
                               .dtype = dtypeOf(stored.output_type())};
-  if (config.dtype != DType::Float32 && config.dtype != DType::Uint8) unsupported("an outputType other than float and uint8");
+  if (config.dtype != DType::Float32 && config.dtype != DType::Uint8)
+    unsupported("an outputType other than float and uint8");
   readFloats(stored.mean(), config.mean);
   readFloats(stored.normal(), config.normal);
   readFloats(stored.transform(), config.transform);

@@ -54,7 +54,8 @@ class MnnImporter final : public Importer {
         unsupported("quantised activations");
       Values results = stored.type() == wire::OpType::Input
                            ? Values{translateInput(op)}
-                           : translateWith({neuralOperators(), mathOperators(), tensorOperators(), imageOperators()}, stored.type(), op);
+                           : translateWith({neuralOperators(), mathOperators(), tensorOperators(), imageOperators()},
+                                           stored.type(), op);
       for (const int32_t index : outputs) layouts_[index] = op.resultLayout;
       return results;
     });
