@@ -30,7 +30,7 @@ INVERSES = {
 WIDTH, HEIGHT = 150, 40
 IDENTITY = [1.0, 0, 0, 0, 1, 0, 0, 0, 1]
 # Sums of these are exact in float32, so MNN's running sum does not stray.
-TRANSFORMS = {
+TRANSFORMS: dict[str, list[float]] = {
     "shrunk": [1.375, 0, 0.3125, 0, 1.25, 0.125, 0, 0, 1],
     "enlarged": [0.25, 0, 3.0625, 0, 0.375, 2.0625, 0, 0, 1],
     "turned": [0.875, -0.125, 9.0625, 0.125, 0.875, 0.5625, 0, 0, 1],

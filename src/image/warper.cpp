@@ -234,8 +234,11 @@ void findTaps(const Warp& warp, Positions& positions, size_t groups, int32_t siz
 }  // namespace
 
 Warper::Warper(const Picture& picture, const Warp& warp) : picture_(picture), warp_(warp) {
+  // A factor does not change the map. Without it float32 cannot overflow, and an affine map needs no division.
+  Matrix& matrix = warp_.toSource;
+  const double factor = std::ranges::max({matrix[6], matrix[7], matrix[8]}, {}, [](double x) { return std::abs(x); });
+  for (double& element : matrix) element /= factor;
   // Where every pixel lands on a centre, all filters give the same.
-  const Matrix& matrix = warp.toSource;
   const auto isWhole = [](double x) { return x == std::floor(x); };
   if (matrix[6] == 0 && matrix[7] == 0 && matrix[8] == 1 && std::ranges::all_of(matrix, isWhole))
     warp_.filter = Filter::Nearest;
