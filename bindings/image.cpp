@@ -1,7 +1,7 @@
 // Image preprocessing. npm/image/native.ts has the types of what crosses here.
 #include <emscripten/bind.h>
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "image/preprocessor.h"
@@ -77,7 +77,8 @@ class ImageJob {
       const Picture picture = pictureFromJs(pixels, formatFromJs(pixels["format"]), space);
       Options settings = optionsFromJs(options);
       readGeometry(pixels, options, settings);
-      const Preprocessor& preprocessor = preprocessor_.emplace(picture, settings);
+      preprocessor_ = std::make_unique<Preprocessor>(picture, settings);
+      const Preprocessor& preprocessor = *preprocessor_;
 
       val plan = pixels_.reserve(picture, pixels, [&](RangeVisitor visit) { preprocessor.forEachNeededRange(visit); });
       plan.set("shape", toJsArray(preprocessor.shape(), [](int32_t size) { return size; }));
@@ -94,13 +95,14 @@ class ImageJob {
         tensor_.reserve(preprocessor_->tensorBytes());
         address = addressOf(tensor_.data());
       }
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): addresses cross from JavaScript as numbers.
       preprocessor_->run(pixels_.data(), reinterpret_cast<void*>(address), region);
     });
     return address;
   }
 
  private:
-  std::optional<Preprocessor> preprocessor_;
+  std::unique_ptr<Preprocessor> preprocessor_;
   StagedPixels pixels_;
   Buffer tensor_;
 };

@@ -3,6 +3,8 @@
 
 #include <emscripten/bind.h>
 
+#include <memory>
+
 #include "base/error.h"
 #include "image_glue.h"
 
@@ -38,7 +40,8 @@ class BoundImageProcess {
       const ProcessConfig config = configFromJs(settings);
       const Picture picture = pictureFromJs(image, storageOf(config.source));
       const Size size = sizeOf(destination, "the tensor");
-      const ImageProcess& process = process_.emplace(picture, size, config);
+      process_ = std::make_unique<ImageProcess>(picture, size, config);
+      const ImageProcess& process = *process_;
       tensor_.reserve(process.tensorBytes());
       val plan = pixels_.reserve(picture, image, [&](RangeVisitor visit) { process.forEachNeededRange(visit); });
       plan.set("shape", toJsArray(tensorShapeOf(config.destination, size), [](int32_t side) { return side; }));
@@ -53,7 +56,8 @@ class BoundImageProcess {
 
   val prepareDrawing(const val& image, const val& spans, const val& color) {
     return guarded([&] {
-      const Picture& canvas = canvas_.emplace(pictureFromJs(image, storageOf(formatFromJs(image["format"]))));
+      canvas_ = std::make_unique<Picture>(pictureFromJs(image, storageOf(formatFromJs(image["format"]))));
+      const Picture& canvas = *canvas_;
       requireInput(!isYuv(canvas.format), "draw needs a packed format, and 4:2:0 has planes");
       color_.resize(packingOf(canvas.format).bytes);
       requireInput(lengthOf(color) == color_.size(), "the colour has ", lengthOf(color), " bytes, but a pixel has ",
@@ -73,9 +77,9 @@ class BoundImageProcess {
 
  private:
   StagedPixels pixels_;
-  std::optional<ImageProcess> process_;
+  std::unique_ptr<ImageProcess> process_;
   Buffer tensor_;
-  std::optional<Picture> canvas_;
+  std::unique_ptr<Picture> canvas_;
   std::vector<int32_t> spans_;
   std::vector<uint8_t> color_;
 };
