@@ -8,7 +8,7 @@ import { canvasRoute, ocellusRoute, openCvRoute, openCvShortcutRoute } from './r
 
 /** Nothing here has threads to wait for, and most calls take under a millisecond. */
 const FRAME_PACE = { warmUp: { calls: 2, ms: 30 }, turn: { calls: 1, ms: 12 }, pauseMs: 0 };
-const PATH_PACE = { warmUp: { calls: 2, ms: 8 }, turn: { calls: 1, ms: 2 }, pauseMs: 0 };
+const PATH_PACE = { warmUp: { calls: 2, ms: 8 }, turn: { calls: 3, ms: 2 }, pauseMs: 0 };
 
 /** The transfer function is a canvas's own, so that drawing does no more than convert. */
 const BT601 = /** @type {const} */ ({

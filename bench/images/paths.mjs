@@ -102,7 +102,9 @@ export async function preparePath({ preprocess, ImageProcess }, { format = 'RGBA
   const pixels = TENSOR.width * TENSOR.height;
   if (process) {
     const converter = await ImageProcess.create({ outputType: 'uint8', ...process });
-    return { pixels, run: async () => converter.convert({ data, ...FRAME }, TENSOR) };
+    const image = { data, ...FRAME };
+    const size = { ...TENSOR, into: converter.convert(image, TENSOR).data };
+    return { pixels, run: async () => converter.convert(image, size) };
   }
   const source = { data, ...FRAME, format };
   const { tensor } = await preprocess(source, { ...TENSOR, ...options });
