@@ -32,7 +32,7 @@ Resizer::Resizer(const Picture& picture, const Placement& placement, Sampling sa
       columns_(placement.x, sampling),
       rows_(placement.y, sampling),
       reader_(picture, columns_),
-      interpolates_(sampling.filter == Filter::Bilinear && !antialias_ && reader_.packing().bytes == kRgbaBytes) {
+      interpolates_(sampling.filter == Filter::Bilinear && !antialias_) {
   prepareRowFilter();
   const size_t sampledBytes = filter_.count * kRgbaBytes;
   sampled_.reserve(sampledBytes);
@@ -113,7 +113,9 @@ void Resizer::interpolateRow(const uint8_t* pixels, int32_t row) {
   const Taps::Window window = rows_.window(row);
   const uint8_t* upper = read(window.first);
   const uint8_t* lower = read(window.first + window.count - 1);
-  if (columnsAreHalfway_ && rows_.isHalfway(row)) return averageRows(filter_, upper, lower, sampled_.data());
+  if (columnsAreHalfway_ && rows_.isHalfway(row) && filter_.packing.bytes == kRgbaBytes) {
+    return averageRows(filter_, upper, lower, sampled_.data());
+  }
   int16_t weights[2] = {};
   rows_.shortWeights(row, weights);
   interpolateRows(filter_, upper, lower, weights[0], ring_.as<int16_t>(), sampled_.data());

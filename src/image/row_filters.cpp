@@ -55,12 +55,11 @@ OCELLUS_INLINE v128_t pairSwizzle(Packing packing) {
   return wasm_v128_or(wasm_v128_or(first, wasm_i32x4_shl(second, 16)), wasm_i16x8_splat(INT16_MIN));
 }
 
-/// `Pairs` is 0 for any number.
-template <size_t Pairs, bool ToLevels>
+template <bool ToLevels>
 OCELLUS_KERNEL void filterPairs(const RowFilter& shared, const uint8_t* row, int16_t* filtered) {
   constexpr size_t kWeightsPerPair = ToLevels ? 4 : 2;
   const RowFilter filter = shared;
-  const size_t pairs = Pairs ? Pairs : filter.pairs;
+  const size_t pairs = filter.pairs;
   const size_t pairBytes = 2 * filter.packing.bytes;
   const v128_t swizzle = pairSwizzle(filter.packing);
   const Rounder<ToLevels ? Taps::kBits : Taps::kShortBits - kRowBits> roundOff;
@@ -83,6 +82,35 @@ OCELLUS_KERNEL void filterPairs(const RowFilter& shared, const uint8_t* row, int
       result = wasm_i16x8_shl(wasm_u16x8_extend_low_u8x16(wasm_u8x16_narrow_i16x8(result, result)), kRowBits);
     }
     wasm_v128_store(filtered + x * kRgbaBytes, result);
+  }
+}
+
+/// Weighs two by two pixels. `Narrow` ones have fewer than four bytes.
+template <bool Narrow>
+OCELLUS_KERNEL void weighSquares(const RowFilter& filter, const uint8_t* upper, const uint8_t* lower,
+                                 const int16_t* weights, uint8_t* rgba) {
+  const RgbaOrder order(filter.packing);
+  const v128_t zero = simd::opaque(wasm_i32x4_splat(0));
+  // Moves the taps on the right into the upper half.
+  constexpr uint64_t kInOrder = 0x0706050403020100;
+  const v128_t spread = wasm_u64x2_make(kInOrder, kInOrder + filter.packing.bytes * uint64_t{0x0202020202020202});
+  const uint32_t* const end = filter.offsets + filter.count;
+  for (const uint32_t* offsets = filter.offsets; offsets != end; offsets += kFilterGroup) {
+    // These keep one fraction bit, which a rounding average with zero then drops.
+    const auto pixel = [&](size_t i) {
+      const v128_t above = wasm_v128_load64_zero(upper + offsets[i]);
+      const v128_t below = wasm_v128_load64_zero(lower + offsets[i]);
+      v128_t taps = wasm_i8x16_shuffle(above, below, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+      if (Narrow) taps = wasm_i8x16_swizzle(taps, spread);
+      const v128_t left =
+          wasm_i32x4_dot_i16x8(wasm_u16x8_extend_low_u8x16(taps), wasm_v128_load32_splat(weights + 4 * i));
+      const v128_t sum = addDot(left, wasm_u16x8_extend_high_u8x16(taps), wasm_v128_load32_splat(weights + 4 * i + 2));
+      return wasm_i32x4_shr(sum, Taps::kShortBits - 1);
+    };
+    const auto two = [&](size_t i) { return wasm_u16x8_avgr(wasm_i16x8_narrow_i32x4(pixel(i), pixel(i + 1)), zero); };
+    order.store(rgba, wasm_u8x16_narrow_i16x8(two(0), two(2)));
+    weights += 4 * kFilterGroup;
+    rgba += kFilterGroup * kRgbaBytes;
   }
 }
 
@@ -109,11 +137,11 @@ OCELLUS_KERNEL void copyPixels(const RowFilter& filter, const uint8_t* row, uint
 }
 
 void filterRow(const RowFilter& filter, const uint8_t* row, int16_t* filtered) {
-  filter.pairs == 1 ? filterPairs<1, false>(filter, row, filtered) : filterPairs<0, false>(filter, row, filtered);
+  filterPairs<false>(filter, row, filtered);
 }
 
 void filterRowToLevels(const RowFilter& filter, const uint8_t* row, int16_t* filtered) {
-  filterPairs<0, true>(filter, row, filtered);
+  filterPairs<true>(filter, row, filtered);
 }
 
 OCELLUS_KERNEL void interpolateRows(const RowFilter& shared, const uint8_t* upper, const uint8_t* lower,
@@ -128,27 +156,7 @@ OCELLUS_KERNEL void interpolateRows(const RowFilter& shared, const uint8_t* uppe
     wasm_v128_store(scratch + 4 * x, wasm_i16x8_shuffle(above, below, 0, 8, 1, 9, 2, 10, 3, 11));
     wasm_v128_store(scratch + 4 * x + 8, wasm_i16x8_shuffle(above, below, 4, 12, 5, 13, 6, 14, 7, 15));
   }
-
-  const RgbaOrder order(filter.packing);
-  const v128_t zero = simd::opaque(wasm_i32x4_splat(0));
-  const uint32_t* const end = filter.offsets + filter.count;
-  for (const uint32_t* offsets = filter.offsets; offsets != end; offsets += kFilterGroup) {
-    // These keep one fraction bit, which a rounding average with zero then drops.
-    const auto pixel = [&](size_t i) {
-      const v128_t taps =
-          wasm_i8x16_shuffle(wasm_v128_load64_zero(upper + offsets[i]), wasm_v128_load64_zero(lower + offsets[i]), 0,
-                             16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-      const v128_t left =
-          wasm_i32x4_dot_i16x8(wasm_u16x8_extend_low_u8x16(taps), wasm_v128_load32_splat(scratch + 4 * i));
-      return wasm_i32x4_shr(
-          addDot(left, wasm_u16x8_extend_high_u8x16(taps), wasm_v128_load32_splat(scratch + 4 * i + 2)),
-          Taps::kShortBits - 1);
-    };
-    const auto two = [&](size_t i) { return wasm_u16x8_avgr(wasm_i16x8_narrow_i32x4(pixel(i), pixel(i + 1)), zero); };
-    order.store(rgba, wasm_u8x16_narrow_i16x8(two(0), two(2)));
-    scratch += 4 * kFilterGroup;
-    rgba += kFilterGroup * kRgbaBytes;
-  }
+  (filter.packing.bytes == kRgbaBytes ? weighSquares<false> : weighSquares<true>)(filter, upper, lower, scratch, rgba);
 }
 
 OCELLUS_KERNEL void averageRows(const RowFilter& shared, const uint8_t* upper, const uint8_t* lower, uint8_t* rgba) {

@@ -34,12 +34,12 @@ void filterRow(const RowFilter& filter, const uint8_t* row, int16_t* filtered);
 /// rounding here could grow in the second pass, so it takes Taps::splitWeights.
 void filterRowToLevels(const RowFilter& filter, const uint8_t* row, int16_t* filtered);
 
-/// A whole bilinear sample in one step, for four-byte pixels and one pair of Taps::shortWeights.
+/// A whole bilinear sample in one step, for one pair of Taps::shortWeights.
 /// `upperWeight` has Taps::kShortBits, and `scratch` has room for a row of RGBA twice over.
 void interpolateRows(const RowFilter& filter, const uint8_t* upper, const uint8_t* lower, int16_t upperWeight,
                      int16_t* scratch, uint8_t* rgba);
 
-/// The same where every weight is a half, as when a size is divided by an even number.
+/// The same where pixels have four bytes and every weight is a half, as after dividing by an even number.
 void averageRows(const RowFilter& filter, const uint8_t* upper, const uint8_t* lower, uint8_t* rgba);
 
 struct RowBlend {

@@ -109,15 +109,10 @@ describe('colour', () => {
   test.each(['NV12', 'NV21', 'I420'])('%s resizes exactly as its conversion does', async (format) => {
     const source = { data: noise(132 * 90 * 1.5), width: 132, height: 90, format };
     const converted = { ...source, data: Uint8Array.from(await valuesOf(source, BYTES)), format: 'RGB' };
-    const asRgba = {
-      ...source,
-      data: Uint8Array.from(await valuesOf(converted, { ...BYTES, format: 'RGBA' })),
-      format: 'RGBA',
-    };
     for (const width of [9, 22, 44, 66, 101, 300]) {
       for (const filter of ['nearest', 'bilinear', 'bicubic']) {
         const options = { ...BYTES, width, filter };
-        expect(await valuesOf(source, options)).toEqual(await valuesOf(asRgba, options));
+        expect(await valuesOf(source, options)).toEqual(await valuesOf(converted, options));
       }
     }
   });
