@@ -1,6 +1,6 @@
 // What a Session needs of a model, whether that is in this thread or in a worker.
 import type { Settings } from './image/options.js';
-import type { Pixels } from './image/pixels.js';
+import { copyOfPixels, type Pixels } from './image/pixels.js';
 import type { Transform } from './image/transform.js';
 import type { TensorData } from './tensor.js';
 import type { ProfileStep, SessionInfo, TelemetryEvent, TensorInfo } from './types.js';
@@ -78,7 +78,4 @@ export function capture(request: RunRequest): RunRequest {
   return { ...request, borrowed: false, inputs: inputs.map(copyOf), image: image && { ...image, pixels: copyOfPixels(image.pixels) } };
 }
 
-function copyOfPixels(pixels: Pixels): Pixels {
-  // A detached array is empty, and cannot be read.
-  return { ...pixels, data: pixels.data.length > 0 ? new Uint8Array(pixels.data) : new Uint8Array(0) };
-}
+

@@ -62,7 +62,7 @@ run(path.join(tools, 'clang-format'), [...(fix ? ['-i'] : ['--dry-run', '--Werro
 run('scripts/eslint/node_modules/.bin/prettier', [fix ? '--write' : '--check', '--log-level=warn', '**/*.{ts,mjs}']);
 if (!fix) {
   run('scripts/eslint/node_modules/.bin/eslint', ['--config', 'scripts/eslint/config.mjs', '--max-warnings', '0', '.']);
-  for (const project of ['.', 'bench']) run('node_modules/.bin/tsc', ['-p', project]);
-  run(path.join(tools, 'mypy'), ['--strict', '.'], { cwd: path.join(root, 'bench/models') });
+  for (const project of ['.', 'bench', 'conformance']) run('node_modules/.bin/tsc', ['-p', project]);
+  for (const folder of ['bench/models', 'conformance']) run(path.join(tools, 'mypy'), ['--strict', '.'], { cwd: path.join(root, folder) });
   await clangTidy();
 }

@@ -68,3 +68,8 @@ export function rawPixels(image: RawImage): Pixels {
   if (!RAW_FORMATS.includes(format)) invalidInput(`the image's 'format' must be one of ${quoteAll(RAW_FORMATS)}`);
   return { data, width, height, format, stride, ...(isYuv(format) && checkColorSpace(image.colorSpace)) };
 }
+
+export function copyOfPixels(pixels: Pixels): Pixels {
+  // Not `slice`, with which a Node Buffer shares its memory. A detached array is empty, and cannot be read.
+  return { ...pixels, data: pixels.data.length > 0 ? new Uint8Array(pixels.data) : new Uint8Array(0) };
+}

@@ -1,15 +1,12 @@
-import { getEngine, type Engine } from '../engine/engine.js';
+import { getEngine, runningEngine, type Engine } from '../engine/engine.js';
 import { Tensor } from '../tensor.js';
 import { ImageJob } from './job.js';
 import { settingsFrom, type Settings } from './options.js';
-import type { Pixels } from './pixels.js';
+import { copyOfPixels, type Pixels } from './pixels.js';
 import { readImage } from './source.js';
 import { copyFromEngine, resultArray } from './staging.js';
 import type { Transform } from './transform.js';
 import type { ImageDType, ImageOptions, ImageSource, PreprocessResult, Region, RegionsResult } from './types.js';
-
-/** Once the engine is at hand, a call does its work before it returns, which saves copying the source. */
-let started: Engine | undefined;
 
 function convert(engine: Engine, pixels: Pixels, settings: Settings): PreprocessResult | RegionsResult {
   const { dtype, into, regions } = settings;
@@ -48,11 +45,8 @@ export async function preprocess(
   const settings = settingsFrom(options);
   const read = readImage(source);
   const borrowed = 'data' in read;
-  let pixels = borrowed ? read : await read;
-  if (!started || started.crashed) {
-    // Not `slice`, with which a Node Buffer shares its memory. A detached array is empty, and cannot be read.
-    if (borrowed && pixels.data.length) pixels = { ...pixels, data: new Uint8Array(pixels.data) };
-    started = await getEngine();
-  }
-  return convert(started, pixels, settings);
+  const pixels = borrowed ? read : await read;
+  const running = runningEngine();
+  const captured = borrowed && !running ? copyOfPixels(pixels) : pixels;
+  return convert(running ?? (await getEngine()), captured, settings);
 }

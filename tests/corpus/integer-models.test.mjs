@@ -5,6 +5,7 @@ import path from 'node:path';
 
 import { expect, test } from '@jest/globals';
 import { load, topK } from 'ocellus';
+import sharp from 'sharp';
 
 import { FACE_BOX, PHOTO } from '../support/photo.mjs';
 
@@ -26,7 +27,10 @@ test('MobileNetV2 in uint8 sees a cat, also through its own normalisation', asyn
 });
 
 test('ResNet-8 in int8 sees a cat, which is class 3 of CIFAR-10', async () => {
-  expect(await bestOf(await runOn('resnet8-cifar-int8', CAT))).toBe(3);
+  const thumbnail = await sharp(CAT).resize(64).png().toBuffer();
+  expect(await bestOf(await runOn('resnet8-cifar-int8', thumbnail))).toBe(3);
+  // The whole photograph is 14 times too large. Without antialiasing it is a frog to this model, in LiteRT too.
+  expect(await bestOf(await runOn('resnet8-cifar-int8', CAT, { antialias: true }))).toBe(3);
 });
 
 test('MoveNet puts the nose and the eyes on the face, and the shoulders below it', async () => {
