@@ -1,27 +1,30 @@
 // One image on its way to a tensor. It needs nothing of the host, so a worker can run it too.
 import type { Engine } from '../engine/engine.js';
-import type { NativeImageJob, NativeImageModule } from './native.js';
+import { releaseFrameBytes } from './frame-bytes.js';
 import type { Settings } from './options.js';
 import type { Pixels } from './pixels.js';
+import { prepareJob, releaseJob, type PreparedJob } from './prepared-jobs.js';
 import { copyToEngine } from './staging.js';
 import { Transform } from './transform.js';
 
 export class ImageJob {
   /** Of one region, with a batch of one. */
-  readonly shape: number[];
+  readonly shape: readonly number[];
   /** One for each region, or one in all without regions. */
   readonly transforms: Transform[];
   readonly #engine: Engine;
-  readonly #native: NativeImageJob;
+  readonly #prepared: PreparedJob;
 
   /** Checks, allocates, and copies the pixels that are needed. Unless it throws, `free` must follow. */
   constructor(engine: Engine, pixels: Pixels, settings: Settings) {
     this.#engine = engine;
-    this.#native = engine.call(() => new (engine.native as NativeImageModule).ImageJob());
+    this.#prepared = prepareJob(engine, pixels, settings);
     try {
-      const plan = engine.call(() => this.#native.prepare(pixels, settings));
+      const { plan } = this.#prepared;
       copyToEngine(engine, plan, pixels.data);
-      const { tensorSize, sourceSize } = plan;
+      releaseFrameBytes(pixels.data);
+      // Copies, as the plan may serve again.
+      const [tensorSize, sourceSize] = [{ ...plan.tensorSize }, { ...plan.sourceSize }];
       this.shape = plan.shape;
       this.transforms = plan.matrices.map((matrix) => new Transform({ matrix, tensorSize, sourceSize }));
     } catch (error) {
@@ -32,10 +35,10 @@ export class ImageJob {
 
   /** Writes a region's tensor at an address in the engine's memory, or else in the job's own. Gives the address. */
   write(region: number, address = 0): number {
-    return this.#engine.call(() => this.#native.write(region, address));
+    return this.#engine.call(() => this.#prepared.native.write(region, address));
   }
 
   free(): void {
-    this.#engine.free(this.#native);
+    releaseJob(this.#engine, this.#prepared);
   }
 }

@@ -161,6 +161,17 @@ test.each([
   expect(levels).toEqual(order.flatMap((i) => COLOURS[i]));
 });
 
+test('frames that are read at the same time keep their own pixels', async () => {
+  const levels = await page.evaluate(async () => {
+    const frames = [10, 20, 30].map((level) => frameOf(new Uint8Array(24).fill(level)));
+    await levelsOf(frames[0]);
+    const results = await Promise.all(frames.map((frame) => levelsOf(frame, 'GRAY')));
+    frames.forEach((frame) => frame.close());
+    return results;
+  });
+  expect(levels).toEqual([10, 20, 30].map((level) => Array(6).fill(level)));
+});
+
 test('the unused byte of a frame is not alpha', async () => {
   const levels = await page.evaluate(() => {
     const frame = frameOf(Uint8Array.of(1, 2, 3, 0), { format: 'BGRX', codedWidth: 1, codedHeight: 1 });

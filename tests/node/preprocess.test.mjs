@@ -35,6 +35,18 @@ test('captures the source and the options before it returns', async () => {
   }
 });
 
+test('a call owes nothing to the one before', async () => {
+  const options = { ...BYTES, format: 'GRAY', width: 1, height: 1 };
+  const first = await preprocess(gray(2, 1, [10, 20]), options);
+  first.transform.sourceSize.width = 0;
+  const second = await preprocess(gray(2, 1, [30, 50]), options);
+  expect([first.tensor.data[0], second.tensor.data[0], second.transform.sourceSize.width]).toEqual([15, 40, 2]);
+  expect(await valuesOf(gray(2, 1, [30, 50]), { ...options, filter: 'nearest' })).toEqual([30]);
+  await expect(preprocess(gray(2, 1, [30]), { ...options, filter: 'nearest' })).rejects.toMatchObject({
+    code: 'INVALID_INPUT',
+  });
+});
+
 describe('colour', () => {
   const PACKED = ['RGBA', 'BGRA', 'RGB', 'BGR', 'GRAY'];
   const lettersOf = (format) => (format === 'GRAY' ? ['Y'] : [...format]);

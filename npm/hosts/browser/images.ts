@@ -1,5 +1,6 @@
 // The image objects of browsers. What goes wrong here is thrown as the reason alone; the caller names the source.
 import { classOf } from '../../checks.js';
+import { takeFrameBytes } from '../../image/frame-bytes.js';
 import { isYuv, yuvMatrixOf, type Pixels } from '../../image/pixels.js';
 
 const RGB_FRAME_FORMATS: readonly unknown[] = ['RGBA', 'RGBX', 'BGRA', 'BGRX'];
@@ -34,7 +35,7 @@ async function consumeFrame(frame: VideoFrame & { rotation?: number; flip?: bool
     if (!visibleRect || !hasKnownPlanes(frame)) return draw(frame, displayWidth, displayHeight);
     // Not into the engine's memory, which could grow and so detach while the copy is under way.
     // By default this copies the visible rectangle, with dense planes that follow each other.
-    const data = new Uint8Array(frame.allocationSize());
+    const data = takeFrameBytes(frame.allocationSize());
     await frame.copyTo(data);
     return {
       data,
