@@ -16,11 +16,7 @@ OCELLUS_INLINE simd::Int4 roundToIntegers(simd::Float4 x, simd::Float4 rounder) 
 
 /// As simd::constant, for any bits.
 OCELLUS_INLINE simd::Int4 integerConstant(uint32_t bits) {
-  auto vector = simd::as<simd::Int4>(simd::Uint4{bits, bits, bits, bits});
-#ifdef __wasm_simd128__
-  asm("" : "+r"(vector));
-#endif
-  return vector;
+  return simd::opaque(simd::as<simd::Int4>(simd::Uint4{bits, bits, bits, bits}));
 }
 
 OCELLUS_INLINE simd::Int4 loadLanes(const void* from) { return simd::as<simd::Int4>(wasm_v128_load(from)); }

@@ -102,6 +102,12 @@ OCELLUS_KERNEL void TensorWriter::writeQuads(const Quad& quad, const uint8_t* rg
   const size_t step = kLanes * pixelStride_;
   const uint8_t* const tail = rgba + pixels / kLanes * sizeof(v128_t);
   size_t position = quad.offset;
+  // One quad is too little work to hide the cost of the loop.
+  constexpr size_t kQuadsPerTurn = 4;
+  for (size_t turns = pixels / (kQuadsPerTurn * kLanes); turns > 0; --turns) {
+    OCELLUS_UNROLL
+    for (size_t i = 0; i < kQuadsPerTurn; ++i, rgba += sizeof(v128_t), position += step) encode(rgba, output + position);
+  }
   for (; rgba != tail; rgba += sizeof(v128_t), position += step) encode(rgba, output + position);
   if (pixels % kLanes == 0) return;
   Elements last;
