@@ -106,7 +106,8 @@ OCELLUS_KERNEL void TensorWriter::writeQuads(const Quad& quad, const uint8_t* rg
   constexpr size_t kQuadsPerTurn = 4;
   for (size_t turns = pixels / (kQuadsPerTurn * kLanes); turns > 0; --turns) {
     OCELLUS_UNROLL
-    for (size_t i = 0; i < kQuadsPerTurn; ++i, rgba += sizeof(v128_t), position += step) encode(rgba, output + position);
+    for (size_t i = 0; i < kQuadsPerTurn; ++i, rgba += sizeof(v128_t), position += step)
+      encode(rgba, output + position);
   }
   for (; rgba != tail; rgba += sizeof(v128_t), position += step) encode(rgba, output + position);
   if (pixels % kLanes == 0) return;
