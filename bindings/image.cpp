@@ -77,6 +77,7 @@ class ImageJob {
       const Picture picture = pictureFromJs(pixels, formatFromJs(pixels["format"]), space);
       Options settings = optionsFromJs(options);
       readGeometry(pixels, options, settings);
+      tensor_ = {};
       const Preprocessor& preprocessor = preprocessor_.emplace(picture, settings);
 
       val plan = pixels_.reserve(picture, pixels, [&](RangeVisitor visit) { preprocessor.forEachNeededRange(visit); });
@@ -90,11 +91,12 @@ class ImageJob {
 
   uint32_t write(uint32_t region, uint32_t address) {
     guard([&] {
+      const bool holdsEarlierRun = !address && tensor_.data();
       if (!address) {
         tensor_.reserve(preprocessor_->tensorBytes());
         address = addressOf(tensor_.data());
       }
-      preprocessor_->run(pixels_.data(), reinterpret_cast<void*>(address), region);
+      preprocessor_->run(pixels_.data(), reinterpret_cast<void*>(address), region, holdsEarlierRun);
     });
     return address;
   }

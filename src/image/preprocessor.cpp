@@ -114,10 +114,10 @@ void Preprocessor::forEachNeededRange(RangeVisitor visit) const {
   picture_.forEachRange([&](int32_t y) { return needed[y]; }, visit);
 }
 
-void Preprocessor::run(const uint8_t* pixels, void* tensor, size_t region) {
+void Preprocessor::run(const uint8_t* pixels, void* tensor, size_t region, bool holdsEarlierRun) {
   requireInput(region < matrices_.size(), "there is no region ", region);
   if (resizer_) {
-    if (!resizedWriter_) return resizer_->run(pixels, writer_, tensor);
+    if (!resizedWriter_) return resizer_->run(pixels, writer_, tensor, holdsEarlierRun);
     resizer_->run(pixels, *resizedWriter_, resized_.data());
     pixels = resized_.data();
   }

@@ -47,8 +47,9 @@ class Preprocessor {
   /// Visits the ranges of the picture's bytes on which the tensors depend.
   void forEachNeededRange(RangeVisitor visit) const;
 
-  /// Up to Buffer::kSlack bytes past the pixels are read. The tensor needs no slack.
-  void run(const uint8_t* pixels, void* tensor, size_t region = 0);
+  /// Up to Buffer::kSlack bytes past the pixels are read. The tensor needs no slack. Where it
+  /// `holdsEarlierRun`, untouched since, its padding may be left as it is.
+  void run(const uint8_t* pixels, void* tensor, size_t region = 0, bool holdsEarlierRun = false);
 
  private:
   /// A warp that fills an area of a tensor. The rest is padding.

@@ -130,18 +130,28 @@ void Resizer::blendThenFilter(const RowBlend& blend) {
   blendRows({sampled_.size(), 1, rows, kWhole}, filter_.packing.hasAlpha(), sampled_.data());
 }
 
-void Resizer::run(const uint8_t* pixels, const TensorWriter& writer, void* tensor) {
+void Resizer::run(const uint8_t* pixels, const TensorWriter& writer, void* tensor, bool isPadded) {
   std::memset(ringRows_.data(), -1, ringRows_.size());
   const auto& [x, y] = placement_;
+  const bool rowsAreReady = columnsFollowOn_ && columns_.widest() == 1 && rows_.widest() == 1 &&
+                            filter_.packing.byteOf == packingOf(PixelFormat::Rgba).byteOf && !writer.computesLuma();
+  const auto pad = [&](int32_t row, int32_t begin, int32_t end) {
+    if (!isPadded) writer.pad(tensor, row, begin, end);
+  };
   for (int32_t row = 0; row < y.tensor; ++row) {
     if (row < y.begin() || row >= y.end()) {
-      writer.pad(tensor, row, 0, x.tensor);
+      pad(row, 0, x.tensor);
       continue;
     }
-    sampleRow(pixels, row - y.begin());
-    writer.pad(tensor, row, 0, x.begin());
-    writer.write(tensor, row, x.begin(), x.end(), sampled_.data());
-    writer.pad(tensor, row, x.end(), x.tensor);
+    pad(row, 0, x.begin());
+    if (rowsAreReady) {
+      const uint8_t* source = reader_.read(pixels, rows_.window(row - y.begin()).first);
+      writer.store(tensor, row, x.begin(), x.end(), source + filter_.offsets[0]);
+    } else {
+      sampleRow(pixels, row - y.begin());
+      writer.write(tensor, row, x.begin(), x.end(), sampled_.data());
+    }
+    pad(row, x.end(), x.tensor);
   }
 }
 

@@ -21,8 +21,9 @@ class Resizer {
   /// Rows that are not read may hold anything.
   bool readsRow(int32_t y) const { return rows_.reads(y); }
 
-  /// Fills all of `tensor`, padding included. Up to Buffer::kSlack bytes past the pixels are read.
-  void run(const uint8_t* pixels, const TensorWriter& writer, void* tensor);
+  /// Fills all of `tensor`, with its padding unless it `isPadded` from an earlier run. Up to
+  /// Buffer::kSlack bytes past the pixels are read.
+  void run(const uint8_t* pixels, const TensorWriter& writer, void* tensor, bool isPadded = false);
 
  private:
   void prepareRowFilter();

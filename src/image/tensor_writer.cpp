@@ -150,7 +150,7 @@ void TensorWriter::store(void* tensor, int32_t row, int32_t begin, int32_t end, 
 }
 
 void TensorWriter::write(void* tensor, int32_t row, int32_t begin, int32_t end, uint8_t* rgba) const {
-  if (channels_ == 1) replaceRedByLuma(rgba, end - begin);
+  if (computesLuma()) replaceRedByLuma(rgba, end - begin);
   store(tensor, row, begin, end, rgba);
 }
 

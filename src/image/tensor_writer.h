@@ -52,6 +52,8 @@ class TensorWriter {
 
   std::array<int32_t, 4> shape() const;
   size_t byteCount() const { return byteCount_; }
+  /// Whether `write` does more than `store`.
+  bool computesLuma() const { return channels_ == 1; }
 
   /// Fills the columns from `begin` to `end`. `rgba` is a Buffer's, and may be changed.
   void write(void* tensor, int32_t row, int32_t begin, int32_t end, uint8_t* rgba) const;

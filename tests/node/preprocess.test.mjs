@@ -47,6 +47,23 @@ test('a call owes nothing to the one before', async () => {
   });
 });
 
+test('every call writes the padding', async () => {
+  const into = new Uint8Array(3);
+  for (const level of [10, 20]) {
+    into.fill(0);
+    await preprocess(gray(1, 1, [level]), {
+      ...BYTES,
+      format: 'GRAY',
+      width: 3,
+      height: 1,
+      fit: 'contain',
+      pad: 7,
+      into,
+    });
+    expect(Array.from(into)).toEqual([7, level, 7]);
+  }
+});
+
 describe('colour', () => {
   const PACKED = ['RGBA', 'BGRA', 'RGB', 'BGR', 'GRAY'];
   const lettersOf = (format) => (format === 'GRAY' ? ['Y'] : [...format]);
