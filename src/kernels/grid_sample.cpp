@@ -79,7 +79,7 @@ void projectOnCube(int32_t facePixels, Float4 (&point)[4], Taps& taps) {
   point[0] = s * 0.5F + 0.5F;
   point[1] = t * 0.5F + 0.5F;
   taps.pixels[0] = ((onZ & 4) | (onY & 2) | ((major < 0) & 1)) * facePixels;
-  taps.weights[0] = (abs(s) <= 1) & (abs(t) <= 1) ? splat(1) : splat(0);
+  taps.weights[0] = ((abs(s) <= 1) & (abs(t) <= 1)) ? splat(1) : splat(0);
 }
 
 /// For the four points from `first`; the last point stands in for those that are missing.
