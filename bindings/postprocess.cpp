@@ -36,13 +36,14 @@ val suppress(const val& job) {
   return guarded([&] {
     const auto number = [&](const char* name) { return job[name].as<unsigned>(); };
     const auto real = [&](const char* name) { return static_cast<float>(job[name].as<double>()); };
-    const std::vector<uint32_t> kept = postprocess::suppress({.boxes = at<float>(number("boxes")),
-                                                              .format = static_cast<postprocess::BoxFormat>(number("format")),
-                                                              .scores = {at<float>(number("scores")), number("count")},
-                                                              .classes = at<float>(number("classes")),
-                                                              .scoreThreshold = real("scoreThreshold"),
-                                                              .iouThreshold = real("iouThreshold"),
-                                                              .maxBoxes = number("maxBoxes")});
+    const std::vector<uint32_t> kept =
+        postprocess::suppress({.boxes = at<float>(number("boxes")),
+                               .format = static_cast<postprocess::BoxFormat>(number("format")),
+                               .scores = {at<float>(number("scores")), number("count")},
+                               .classes = at<float>(number("classes")),
+                               .scoreThreshold = real("scoreThreshold"),
+                               .iouThreshold = real("iouThreshold"),
+                               .maxBoxes = number("maxBoxes")});
     return toJsArray(kept, [](uint32_t position) { return position; });
   });
 }

@@ -9,7 +9,10 @@ const SIZE = 128;
 export const IMAGE_OPTIONS = /** @type {const} */ ({ fit: 'contain', mean: 0.5, std: 0.5 });
 
 /** The centre that each output row is relative to: 2 for each cell of a 16×16 grid, then 6 for each of an 8×8 one. */
-const ANCHORS = [{ cells: 16, repeats: 2 }, { cells: 8, repeats: 6 }].flatMap(({ cells, repeats }) =>
+const ANCHORS = [
+  { cells: 16, repeats: 2 },
+  { cells: 8, repeats: 6 },
+].flatMap(({ cells, repeats }) =>
   Array.from({ length: cells * cells * repeats }, (_, i) => {
     const cell = Math.floor(i / repeats);
     return { x: (((cell % cells) + 0.5) * SIZE) / cells, y: ((Math.floor(cell / cells) + 0.5) * SIZE) / cells };

@@ -12,7 +12,11 @@ export class CallOrder {
   }
 
   /** Calls `start` once `ready` has settled and all earlier calls have started. */
-  after<Ready, Result>(ready: Ready | Promise<Ready>, start: (ready: Ready) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+  after<Ready, Result>(
+    ready: Ready | Promise<Ready>,
+    start: (ready: Ready) => Promise<Result>,
+    signal?: AbortSignal,
+  ): Promise<Result> {
     if (!this.#last && classOf(ready) !== 'Promise') return start(ready as Ready);
     return new Promise((resolve, reject) => {
       // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- the reason is the caller's own.

@@ -34,7 +34,8 @@ function framesOfElement(video: HTMLVideoElement): FrameSource {
     wake();
   };
   let request = video.requestVideoFrameCallback(onFrame);
-  for (const type of ['loadeddata', 'seeked', 'ended', 'error']) video.addEventListener(type, () => wake(), { signal: listening.signal });
+  for (const type of ['loadeddata', 'seeked', 'ended', 'error'])
+    video.addEventListener(type, () => wake(), { signal: listening.signal });
   // No event tells that a script has stopped a camera's track.
   const poll = setInterval(() => wake(), POLL_MS);
   return {
@@ -61,13 +62,18 @@ function framesOfElement(video: HTMLVideoElement): FrameSource {
 }
 
 function framesOfTrack(track: MediaStreamTrack): FrameSource {
-  if (track.kind !== 'video' || track.readyState === 'ended') invalidInput('the track must be a video track that has not ended');
+  if (track.kind !== 'video' || track.readyState === 'ended')
+    invalidInput('the track must be a video track that has not ended');
   if (typeof MediaStreamTrackProcessor !== 'undefined') {
     // With room for one frame, the browser drops all but the newest.
     const reader = new MediaStreamTrackProcessor({ track, maxBufferSize: 1 }).readable.getReader();
     return { next: async () => (await reader.read()).value, close: () => void reader.cancel().catch(() => undefined) };
   }
-  const video = Object.assign(document.createElement('video'), { muted: true, playsInline: true, srcObject: new MediaStream([track]) });
+  const video = Object.assign(document.createElement('video'), {
+    muted: true,
+    playsInline: true,
+    srcObject: new MediaStream([track]),
+  });
   const frames = framesOfElement(video);
   const playing = video.play().catch(() => frames.close());
   return {
@@ -86,7 +92,10 @@ export function openFrames(source: unknown): FrameSource {
     invalidInput(`a stream needs a video element, a MediaStream or a video track, not ${type}`);
   }
   if (typeof VideoFrame === 'undefined') {
-    throw new OcellusError('UNSUPPORTED', 'this browser has no VideoFrame; call runImage(video) for each frame instead');
+    throw new OcellusError(
+      'UNSUPPORTED',
+      'this browser has no VideoFrame; call runImage(video) for each frame instead',
+    );
   }
   if (type === 'HTMLVideoElement') return framesOfElement(source as HTMLVideoElement);
   const track = isTrack ? (source as MediaStreamTrack) : (source as MediaStream).getVideoTracks()[0];
@@ -94,13 +103,17 @@ export function openFrames(source: unknown): FrameSource {
 }
 
 /** Visits frames one at a time. Each is closed when the next is asked for, or the loop is left. */
-export async function* mapFrames<Result>(source: unknown, visit: (frame: VideoFrame) => Promise<Result>, signal?: AbortSignal): AsyncGenerator<Result, void> {
+export async function* mapFrames<Result>(
+  source: unknown,
+  visit: (frame: VideoFrame) => Promise<Result>,
+  signal?: AbortSignal,
+): AsyncGenerator<Result, void> {
   signal?.throwIfAborted();
   const frames = openFrames(source);
   const close = (): void => frames.close();
   signal?.addEventListener('abort', close);
   try {
-    for (let frame; (frame = await frames.next()); ) {
+    for (let frame; (frame = await frames.next());) {
       try {
         yield await visit(frame);
       } finally {

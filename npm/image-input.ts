@@ -6,7 +6,11 @@ import type { ImageDType, TensorFormat } from './image/types.js';
 import type { ImageFeed } from './runner.js';
 import type { RunImageOptions, SessionInfo, TensorInfo } from './types.js';
 
-const FORMATS = new Map<number | undefined, TensorFormat>([[1, 'GRAY'], [3, 'RGB'], [4, 'RGBA']]);
+const FORMATS = new Map<number | undefined, TensorFormat>([
+  [1, 'GRAY'],
+  [3, 'RGB'],
+  [4, 'RGBA'],
+]);
 
 const OPTIONS: Record<string, Rule> = {
   ...RULES,
@@ -24,10 +28,16 @@ function chooseInput(expected: readonly TensorInfo[], { input, inputs = {} }: Ru
     input === undefined ? canBeImage(info) && !Object.hasOwn(inputs, info.name) : info.name === input,
   );
   if (another) invalidInput(`several inputs could be the image (${names}); name one with the option 'input'`);
-  if (!chosen) invalidInput(`the model has no input ${input === undefined ? 'that could be an image' : `'${input}'`}; it has ${names}`);
-  if (Object.hasOwn(inputs, chosen.name)) invalidInput(`the input '${chosen.name}' is the image, so it cannot be in 'inputs' too`);
+  if (!chosen)
+    invalidInput(
+      `the model has no input ${input === undefined ? 'that could be an image' : `'${input}'`}; it has ${names}`,
+    );
+  if (Object.hasOwn(inputs, chosen.name))
+    invalidInput(`the input '${chosen.name}' is the image, so it cannot be in 'inputs' too`);
   if (!canBeImage(chosen) || !['float32', 'uint8', 'int8'].includes(chosen.dtype)) {
-    invalidInput(`the input '${chosen.name}' is ${chosen.dtype}[${chosen.shape.join(', ')}], but an image is float32, uint8 or int8 with 3 or 4 axes`);
+    invalidInput(
+      `the input '${chosen.name}' is ${chosen.dtype}[${chosen.shape.join(', ')}], but an image is float32, uint8 or int8 with 3 or 4 axes`,
+    );
   }
   return chosen;
 }
@@ -38,7 +48,11 @@ function layoutOf([first, , last]: readonly number[], format: SessionInfo['forma
 }
 
 /** Checks the options of `runImage`. Those that are left out come from the model. */
-export function describeImageInput(expected: readonly TensorInfo[], format: SessionInfo['format'], options: RunImageOptions): Omit<ImageFeed, 'pixels'> {
+export function describeImageInput(
+  expected: readonly TensorInfo[],
+  format: SessionInfo['format'],
+  options: RunImageOptions,
+): Omit<ImageFeed, 'pixels'> {
   checkOptions(options, OPTIONS);
   const info = chooseInput(expected, options);
   const what = `the input '${info.name}'`;
@@ -46,15 +60,26 @@ export function describeImageInput(expected: readonly TensorInfo[], format: Sess
   const sizes = info.shape.slice(-3);
   const layout = options.layout ?? layoutOf(sizes, format);
   const [channels, height, width] = layout === 'NCHW' ? sizes : [sizes[2], sizes[0], sizes[1]];
-  if (channels !== -1 && !FORMATS.has(channels)) invalidInput(`${what} has ${channels} channels as ${layout}, but an image has 1, 3 or 4`);
+  if (channels !== -1 && !FORMATS.has(channels))
+    invalidInput(`${what} has ${channels} channels as ${layout}, but an image has 1, 3 or 4`);
   const normalizing = (['scale', 'mean', 'std'] as const).find((name) => options[name] !== undefined);
   if (normalizing && info.dtype !== 'float32' && !info.quantization) {
-    invalidInput(`${what} is ${info.dtype} with no quantisation parameters, so it takes plain pixels; leave out '${normalizing}'`);
+    invalidInput(
+      `${what} is ${info.dtype} with no quantisation parameters, so it takes plain pixels; leave out '${normalizing}'`,
+    );
   }
 
   const fixed = (size = -1): number | undefined => (size > 0 ? size : undefined);
-  const given = Object.entries(options).filter(([name, value]) => value !== undefined && Object.hasOwn(RULES, name) && name !== 'into');
-  const fromModel = { width: fixed(width), height: fixed(height), format: FORMATS.get(channels), layout, dtype: info.dtype as ImageDType };
+  const given = Object.entries(options).filter(
+    ([name, value]) => value !== undefined && Object.hasOwn(RULES, name) && name !== 'into',
+  );
+  const fromModel = {
+    width: fixed(width),
+    height: fixed(height),
+    format: FORMATS.get(channels),
+    layout,
+    dtype: info.dtype as ImageDType,
+  };
   const hasBatchAxis = info.shape.length === 4;
   return {
     input: expected.indexOf(info),

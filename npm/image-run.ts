@@ -21,7 +21,11 @@ function stack(parts: RawTensor[]): RawTensor {
 }
 
 /** `runModel` gives views that are good until it is called again. */
-export function* runOnImage(engine: Engine, feed: ImageFeed, runModel: (image: WrittenInput, runs: number) => Job<RawTensor[]>): Job<Results> {
+export function* runOnImage(
+  engine: Engine,
+  feed: ImageFeed,
+  runModel: (image: WrittenInput, runs: number) => Job<RawTensor[]>,
+): Job<Results> {
   const job = new ImageJob(engine, feed.pixels, feed.settings);
   try {
     const transforms = job.transforms.map((transform) => transform.data);

@@ -81,8 +81,8 @@ export class LocalRunner implements Runner {
   }
 
   profile(request: RunRequest): Promise<ProfileStep[]> {
- const { inputs } = capture(request);
- return this.#queue.add(jobOf(() => this.#measure(inputs)));
+    const { inputs } = capture(request);
+    return this.#queue.add(jobOf(() => this.#measure(inputs)));
   }
 
   reset(): Promise<void> {
@@ -101,7 +101,8 @@ export class LocalRunner implements Runner {
   *#runJob<Result>({ inputs, image, lengths }: RunRequest, collect: Collect<Result>, sliceMs: number): Job<Result> {
     const slices = new TimeSlices(sliceMs);
     try {
-      if (!image) return collect({ outputs: yield* this.#runModel(inputs, lengths, 1, slices), owned: false, transforms: [] });
+      if (!image)
+        return collect({ outputs: yield* this.#runModel(inputs, lengths, 1, slices), owned: false, transforms: [] });
       const runModel = (written: WrittenInput, runs: number): Job<RawTensor[]> =>
         this.#runModel([...inputs.slice(0, image.input), written, ...inputs.slice(image.input)], lengths, runs, slices);
       return collect(yield* runOnImage(this.engine, image, runModel));
@@ -158,7 +159,7 @@ export class LocalRunner implements Runner {
     const once = this.description.info.stateful;
     const runOnce = (): TelemetryEvent[] => {
       this.#fill(this.#bind(inputs), inputs);
- this.engine.call(() => this.native.advance(Infinity));
+      this.engine.call(() => this.native.advance(Infinity));
       return this.native.events();
     };
     try {

@@ -75,7 +75,10 @@ export function copyOf({ data, shape }: RawTensor): RawTensor {
 export function capture(request: RunRequest): RunRequest {
   if (!request.borrowed) return request;
   const { inputs, image } = request;
-  return { ...request, borrowed: false, inputs: inputs.map(copyOf), image: image && { ...image, pixels: copyOfPixels(image.pixels) } };
+  return {
+    ...request,
+    borrowed: false,
+    inputs: inputs.map(copyOf),
+    image: image && { ...image, pixels: copyOfPixels(image.pixels) },
+  };
 }
-
-

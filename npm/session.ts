@@ -11,7 +11,18 @@ import { checkInputs, checkInto } from './inputs.js';
 import { capture, copyOf, type Collect, type RawTensor, type Runner, type RunRequest } from './runner.js';
 import { copyInto, Tensor } from './tensor.js';
 import { toChromeTrace } from './trace.js';
-import type { ImageResult, Inputs, Outputs, Profile, RunImageOptions, RunOptions, SessionInfo, StreamResult, TensorInfo, VideoSource } from './types.js';
+import type {
+  ImageResult,
+  Inputs,
+  Outputs,
+  Profile,
+  RunImageOptions,
+  RunOptions,
+  SessionInfo,
+  StreamResult,
+  TensorInfo,
+  VideoSource,
+} from './types.js';
 
 const RUN_OPTIONS = { signal: SIGNAL, into: RECORD };
 const SYNC_OPTIONS = { into: RECORD };
@@ -72,7 +83,11 @@ export class Session {
     const pixels = readImage(source);
     if ('data' in pixels) return this.#inTurn({ ...others, image: { ...feed, pixels } }, run, signal);
     const captured = capture(others);
-    return this.#order.after(pixels.then((own) => ({ ...captured, image: { ...feed, pixels: own } })), run, signal);
+    return this.#order.after(
+      pixels.then((own) => ({ ...captured, image: { ...feed, pixels: own } })),
+      run,
+      signal,
+    );
   }
 
   /**
@@ -83,7 +98,11 @@ export class Session {
     // Mistakes show at once, rather than when the first frame comes.
     this.#open();
     describeImageInput(this.inputs, this.info.format, options);
-    const visit = async (frame: VideoFrame): Promise<StreamResult> => ({ ...(await this.runImage(frame, options)), frame, timestamp: frame.timestamp });
+    const visit = async (frame: VideoFrame): Promise<StreamResult> => ({
+      ...(await this.runImage(frame, options)),
+      frame,
+      timestamp: frame.timestamp,
+    });
     return mapFrames(source, visit, options.signal);
   }
 
@@ -93,15 +112,16 @@ export class Session {
     // The default differs between a page and Node, and code should not work in just one of them.
     if (!this.#allowsSync || !runner.runSync)
       invalidInput('runSync needs a session that was loaded with { worker: false }');
-    if (this.#order.blocked) invalidInput('runSync cannot wait for the image of an earlier runImage; await that call first');
- checkOptions(options, SYNC_OPTIONS);
+    if (this.#order.blocked)
+      invalidInput('runSync cannot wait for the image of an earlier runImage; await that call first');
+    checkOptions(options, SYNC_OPTIONS);
     return runner.runSync(...this.#request(inputs, options));
   }
 
   /** The time of each step, as the mean of several runs; of one run, if the model is stateful. */
   async profile(inputs: Inputs): Promise<Profile> {
     const runner = this.#open();
- const steps = await this.#inTurn(this.#request(inputs, {})[0], (request) => runner.profile(request));
+    const steps = await this.#inTurn(this.#request(inputs, {})[0], (request) => runner.profile(request));
     return { steps, trace: toChromeTrace(steps) };
   }
 
@@ -125,7 +145,11 @@ export class Session {
     return this.#runner;
   }
 
-  #inTurn<Result>(request: RunRequest, start: (request: RunRequest) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+  #inTurn<Result>(
+    request: RunRequest,
+    start: (request: RunRequest) => Promise<Result>,
+    signal?: AbortSignal,
+  ): Promise<Result> {
     return this.#order.after(this.#order.blocked ? capture(request) : request, start, signal);
   }
 
@@ -141,7 +165,10 @@ export class Session {
           return [name, new Tensor(target ?? (owned ? result : copyOf(result)).data, result.shape, dtype)];
         }),
       );
-    const tensors = checkInputs(inputs, this.inputs.filter((_, i) => i !== image));
- return [{ inputs: tensors, lengths: targets.map((target) => target?.length), borrowed: true }, collect];
+    const tensors = checkInputs(
+      inputs,
+      this.inputs.filter((_, i) => i !== image),
+    );
+    return [{ inputs: tensors, lengths: targets.map((target) => target?.length), borrowed: true }, collect];
   }
 }

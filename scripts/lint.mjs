@@ -63,6 +63,7 @@ run('scripts/eslint/node_modules/.bin/prettier', [fix ? '--write' : '--check', '
 if (!fix) {
   run('scripts/eslint/node_modules/.bin/eslint', ['--config', 'scripts/eslint/config.mjs', '--max-warnings', '0', '.']);
   for (const project of ['.', 'bench', 'conformance']) run('node_modules/.bin/tsc', ['-p', project]);
-  for (const folder of ['bench/models', 'conformance']) run(path.join(tools, 'mypy'), ['--strict', '.'], { cwd: path.join(root, folder) });
+  for (const folder of ['bench/models', 'conformance'])
+    run(path.join(tools, 'mypy'), ['--strict', '.'], { cwd: path.join(root, folder) });
   await clangTidy();
 }

@@ -28,7 +28,11 @@ const RULES: Record<keyof SuppressionOptions, Rule> = {
  * Greedy non-maximum suppression. Each box is four numbers, all in one list or in a list each.
  * Gives the positions of the boxes to keep, best first.
  */
-export async function nonMaxSuppression(boxes: Numbers | readonly (readonly number[])[], scores: Numbers, options: SuppressionOptions): Promise<number[]> {
+export async function nonMaxSuppression(
+  boxes: Numbers | readonly (readonly number[])[],
+  scores: Numbers,
+  options: SuppressionOptions,
+): Promise<number[]> {
   checkOptions(options ?? {}, RULES);
   if (!options?.format) invalidInput(`boxes need the option 'format', which is ${RULES.format[0]}`);
   const { format, iouThreshold = 0.5, scoreThreshold = -Infinity, maxBoxes = Infinity, classes } = options;

@@ -26,28 +26,45 @@ const RULES: Record<keyof MaskOptions, Rule> = {
 };
 
 /** Where one channel lies in the mask's data, in elements. */
-function locateChannel(shape: readonly number[], { channel, layout }: MaskOptions): Record<'start' | 'step' | 'maskWidth' | 'maskHeight', number> {
+function locateChannel(
+  shape: readonly number[],
+  { channel, layout }: MaskOptions,
+): Record<'start' | 'step' | 'maskWidth' | 'maskHeight', number> {
   const refuse = (why: string): never => invalidInput(`the mask has the shape [${shape.join(', ')}], ${why}`);
-  if (shape.length < 2 || shape.includes(0) || shape.slice(0, -3).some((size) => size !== 1)) refuse('which is not one image');
+  if (shape.length < 2 || shape.includes(0) || shape.slice(0, -3).some((size) => size !== 1))
+    refuse('which is not one image');
   const [a, b, c] = [1, ...shape].slice(-3) as [number, number, number];
   const channelsLast = shape.length > 2 && (layout ? layout === 'NHWC' : c === 1);
   const [channels, maskHeight, maskWidth] = channelsLast ? [c, a, b] : [a, b, c];
   if (channels > 1 && (!layout || channel === undefined)) refuse("so it needs the options 'channel' and 'layout'");
   if ((channel ?? 0) >= channels) refuse(`so it has no channel ${channel}`);
-  return { start: (channel ?? 0) * (channelsLast ? 1 : maskHeight * maskWidth), step: channelsLast ? channels : 1, maskWidth, maskHeight };
+  return {
+    start: (channel ?? 0) * (channelsLast ? 1 : maskHeight * maskWidth),
+    step: channelsLast ? channels : 1,
+    maskWidth,
+    maskHeight,
+  };
 }
 
 /**
  * Resamples a mask bilinearly onto the source picture, as [height, width]. The mask covers the whole
  * input tensor, at any resolution. Pixels that the model did not see get 0.
  */
-export async function maskToSource<Type extends keyof MaskArrays = 'float32'>(mask: TensorLike, transform: Transform, options: MaskOptions<Type> = {}): Promise<Tensor<MaskArrays[Type]>> {
+export async function maskToSource<Type extends keyof MaskArrays = 'float32'>(
+  mask: TensorLike,
+  transform: Transform,
+  options: MaskOptions<Type> = {},
+): Promise<Tensor<MaskArrays[Type]>> {
   checkOptions(options, RULES);
-  if (!(transform instanceof Transform)) invalidInput('the transform must be one that preprocess, runImage or stream gave');
+  if (!(transform instanceof Transform))
+    invalidInput('the transform must be one that preprocess, runImage or stream gave');
   const { data, shape } = valuesOf(mask, 'the mask');
   const { start, ...plane } = locateChannel(shape, options);
   const { dtype = 'float32', into } = options;
-  const { sourceSize: { width, height }, tensorSize } = transform;
+  const {
+    sourceSize: { width, height },
+    tensorSize,
+  } = transform;
   const length = width * height;
   if (into && (!holds(into, dtype) || into.length !== length)) {
     invalidInput(`the option 'into' must be a ${ARRAY_TYPES[dtype].name} of ${width} × ${height} elements`);
@@ -56,7 +73,17 @@ export async function maskToSource<Type extends keyof MaskArrays = 'float32'>(ma
   const matrix = Array.from(transform.matrix, (value, i) => value * (gains[Math.floor(i / 3)] ?? 1));
   return withArrays([data], (space, address) => {
     const output = space.allocate(length * ARRAY_TYPES[dtype].BYTES_PER_ELEMENT);
-    space.call((native) => native.mapMask({ ...plane, mask: address + 4 * start, matrix, width, height, output, asBytes: dtype === 'uint8' }));
+    space.call((native) =>
+      native.mapMask({
+        ...plane,
+        mask: address + 4 * start,
+        matrix,
+        width,
+        height,
+        output,
+        asBytes: dtype === 'uint8',
+      }),
+    );
     const result = into ?? (new ARRAY_TYPES[dtype](length) as MaskArrays[Type]);
     copyInto(result, new ARRAY_TYPES[dtype](space.heap, output, length));
     return new Tensor(result, [height, width], dtype);

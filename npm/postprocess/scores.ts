@@ -11,7 +11,8 @@ export async function softmax(scores: Numbers, options: { axis?: number } = {}):
   const { data, shape } = valuesOf(scores, 'the scores');
   const { axis = -1 } = options;
   const position = axis < 0 ? axis + shape.length : axis;
-  const length = shape[position] ?? invalidInput(`the scores have no axis ${axis}; their shape is [${shape.join(', ')}]`);
+  const length =
+    shape[position] ?? invalidInput(`the scores have no axis ${axis}; their shape is [${shape.join(', ')}]`);
   const [outer, inner] = [product(shape.slice(0, position)), product(shape.slice(position + 1))];
   return withArrays([data], (space, values) => {
     if (data.length > 0) space.call((native) => native.softmax(values, outer, length, inner));
@@ -20,7 +21,10 @@ export async function softmax(scores: Numbers, options: { axis?: number } = {}):
 }
 
 /** The `k` largest scores along the last axis, largest first; all of them, if there are fewer. NaN ranks last. */
-export async function topK(scores: Numbers, k: number): Promise<{ indices: Tensor<Int32Array>; values: Tensor<Float32Array> }> {
+export async function topK(
+  scores: Numbers,
+  k: number,
+): Promise<{ indices: Tensor<Int32Array>; values: Tensor<Float32Array> }> {
   const { data, shape } = valuesOf(scores, 'the scores');
   if (!Number.isInteger(k) || k < 1) invalidInput('k must be a whole number from 1');
   const length = shape.at(-1) ?? 1;

@@ -16,7 +16,9 @@ export interface Values {
 
 export function valuesOf(given: Numbers, what: string): Values {
   const data: unknown = isRecord(given) ? given.data : given;
-  const isList = Array.isArray(data) ? data.every((value) => typeof value === 'number') : /^(Float|Int|Uint)\d+/.test(classOf(data));
+  const isList = Array.isArray(data)
+    ? data.every((value) => typeof value === 'number')
+    : /^(Float|Int|Uint)\d+/.test(classOf(data));
   if (!isList) invalidInput(`${what} must be a tensor or a list of numbers`);
   const { length } = data as ArrayLike<number>;
   const shape = isRecord(given) ? given.shape : [length];
@@ -56,7 +58,10 @@ export class Workspace {
 }
 
 /** Gives `work` the addresses of the arrays, as they were when this was called. */
-export async function withArrays<Result>(arrays: ArrayLike<number>[], work: (space: Workspace, ...addresses: number[]) => Result): Promise<Result> {
+export async function withArrays<Result>(
+  arrays: ArrayLike<number>[],
+  work: (space: Workspace, ...addresses: number[]) => Result,
+): Promise<Result> {
   const running = runningEngine();
   const captured = running ? arrays : arrays.map((array) => new Float32Array(array));
   const space = new Workspace(running ?? (await getEngine()));

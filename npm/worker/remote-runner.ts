@@ -5,7 +5,6 @@ import {
   type Collect,
   type Listener,
   type ModelDescription,
-  
   type Runner,
   type RunnerOptions,
   type RunRequest,
@@ -44,7 +43,9 @@ export class RemoteRunner implements Runner {
   async run<Result>(given: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
     const request = capture(given);
     const transfer = buffersOf(request.image ? [...request.inputs, request.image.pixels] : request.inputs);
-    return collect(await this.worker.send(this.session, { type: 'run', request, abortable: Boolean(signal) }, transfer, signal));
+    return collect(
+      await this.worker.send(this.session, { type: 'run', request, abortable: Boolean(signal) }, transfer, signal),
+    );
   }
 
   profile(given: RunRequest): Promise<ProfileStep[]> {

@@ -65,11 +65,12 @@ void mapUpright(const MaskMapping& job) {
   const LinearTaps down(job.height, m[4] / m[8], m[5] / m[8], job.maskHeight);
   const Buffer widened(static_cast<int64_t>(job.maskHeight) * static_cast<int64_t>(job.width) * 4);
   for (size_t y = 0; y < job.maskHeight; ++y) {
-    kernels::blend({job.mask + y * job.maskWidth * job.step, job.step, across.positions.data(), across.weights.data(), 2,
-                    widened.as<float>() + y * job.width, 1, job.width, 1});
+    kernels::blend({job.mask + y * job.maskWidth * job.step, job.step, across.positions.data(), across.weights.data(),
+                    2, widened.as<float>() + y * job.width, 1, job.width, 1});
   }
   forEachRow(job, [&](size_t y, float* row) {
-    kernels::blend({widened.as<float>(), job.width, &down.positions[2 * y], &down.weights[2 * y], 2, row, 0, 1, job.width});
+    kernels::blend(
+        {widened.as<float>(), job.width, &down.positions[2 * y], &down.weights[2 * y], 2, row, 0, 1, job.width});
   });
 }
 
@@ -82,9 +83,12 @@ OCELLUS_KERNEL void warpRow(const MaskMapping& job, size_t y, float* row) {
   Float4 starts[3];
   for (size_t i = 0; i < 3; ++i) {
     gains[i] = splat(static_cast<float>(job.matrix[3 * i]));
-    starts[i] = splat(static_cast<float>(job.matrix[3 * i + 1] * (static_cast<double>(y) + 0.5) + job.matrix[3 * i + 2]));
+    starts[i] =
+        splat(static_cast<float>(job.matrix[3 * i + 1] * (static_cast<double>(y) + 0.5) + job.matrix[3 * i + 2]));
   }
-  const auto gather = [&](Int4 at) { return Float4{job.mask[at[0]], job.mask[at[1]], job.mask[at[2]], job.mask[at[3]]}; };
+  const auto gather = [&](Int4 at) {
+    return Float4{job.mask[at[0]], job.mask[at[1]], job.mask[at[2]], job.mask[at[3]]};
+  };
   Float4 x{0.5F, 1.5F, 2.5F, 3.5F};
   for (size_t i = 0; i < job.width; i += kLanes, x += constant(kLanes)) {
     const Float4 divisor = x * gains[2] + starts[2];

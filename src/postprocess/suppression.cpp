@@ -35,7 +35,9 @@ OCELLUS_KERNEL bool overlapsAny(const Box& box, std::span<const FourBoxes> kept,
   for (const FourBoxes& others : kept) {
     const auto other = [&](size_t field) { return load(others[field].data()); };
     const auto shared = [&](size_t axis) {
-      return max(min(other(kRight + axis), splat(box[kRight + axis])) - max(other(kLeft + axis), splat(box[kLeft + axis])), Float4{});
+      return max(
+          min(other(kRight + axis), splat(box[kRight + axis])) - max(other(kLeft + axis), splat(box[kLeft + axis])),
+          Float4{});
     };
     const Float4 intersection = shared(0) * shared(1);
     const Int4 overlaps = intersection > (other(kArea) + box[kArea] - intersection) * threshold;

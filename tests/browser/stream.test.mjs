@@ -14,14 +14,24 @@ import { FACE_BOX, PHOTO, testWithPhoto as test } from '../support/photo.mjs';
 /** The photograph is 512×512; the camera shows its top 480 rows, this far from the left of 640. */
 const LEFT = 64;
 const folder = mkdtempSync(path.join(tmpdir(), 'ocellus-'));
-const mounts = Object.fromEntries(['dist', 'web', 'examples', 'node_modules/@mediapipe'].map((name) => [`/${name}/`, ROOT + name]));
+const mounts = Object.fromEntries(
+  ['dist', 'web', 'examples', 'node_modules/@mediapipe'].map((name) => [`/${name}/`, ROOT + name]),
+);
 const server = await serve({ mounts });
 let browser;
 
 beforeAll(async () => {
   const film = path.join(folder, 'camera.mjpeg');
-  await sharp(PHOTO).extract({ left: 0, top: 0, width: 512, height: 480 }).extend({ left: LEFT, right: LEFT }).jpeg({ quality: 95 }).toFile(film);
-  browser = await launchChromium(['--use-fake-device-for-media-stream', '--use-fake-ui-for-media-stream', `--use-file-for-fake-video-capture=${film}`]);
+  await sharp(PHOTO)
+    .extract({ left: 0, top: 0, width: 512, height: 480 })
+    .extend({ left: LEFT, right: LEFT })
+    .jpeg({ quality: 95 })
+    .toFile(film);
+  browser = await launchChromium([
+    '--use-fake-device-for-media-stream',
+    '--use-fake-ui-for-media-stream',
+    `--use-file-for-fake-video-capture=${film}`,
+  ]);
 });
 
 afterAll(async () => {
@@ -33,44 +43,55 @@ afterAll(async () => {
 async function openCamera(kind, worker = true) {
   const page = await browser.newPage();
   await page.goto(`${server.url}/web/index.html`);
-  await page.evaluate(async ([kind, worker]) => {
-    const { load } = await import('ocellus');
-    const camera = await navigator.mediaDevices.getUserMedia({ video: true });
-    const [track] = camera.getVideoTracks();
-    if (kind === 'a track, with no track processor') delete window.MediaStreamTrackProcessor;
-    const video = () => Object.assign(document.body.appendChild(document.createElement('video')), { srcObject: camera, autoplay: true, muted: true });
-    Object.assign(window, {
-      track,
-      source: kind === 'a video element' ? video() : kind === 'a MediaStream' ? camera : track,
-      detector: await import('/examples/blazeface.mjs'),
-      session: await load('/node_modules/@mediapipe/face_detection/face_detection_short_range.tflite', { worker }),
-    });
-  }, [kind, worker]);
+  await page.evaluate(
+    async ([kind, worker]) => {
+      const { load } = await import('ocellus');
+      const camera = await navigator.mediaDevices.getUserMedia({ video: true });
+      const [track] = camera.getVideoTracks();
+      if (kind === 'a track, with no track processor') delete window.MediaStreamTrackProcessor;
+      const video = () =>
+        Object.assign(document.body.appendChild(document.createElement('video')), {
+          srcObject: camera,
+          autoplay: true,
+          muted: true,
+        });
+      Object.assign(window, {
+        track,
+        source: kind === 'a video element' ? video() : kind === 'a MediaStream' ? camera : track,
+        detector: await import('/examples/blazeface.mjs'),
+        session: await load('/node_modules/@mediapipe/face_detection/face_detection_short_range.tflite', { worker }),
+      });
+    },
+    [kind, worker],
+  );
   return page;
 }
 
 const KINDS = ['a video element', 'a track', 'a track, with no track processor'];
 
-test.each([...KINDS.map((kind) => [kind, true]), ['a MediaStream', false]])('from %s the boxes land on the face, and every frame is freed', async (kind, worker) => {
-  const page = await openCamera(kind, worker);
-  const seen = await page.evaluate(async () => {
-    const { session, source, detector, track } = window;
-    const [faces, widths, frames] = [[], [], []];
-    for await (const { outputs, transform, frame } of session.stream(source, detector.IMAGE_OPTIONS)) {
-      faces.push(await detector.decodeFaces(outputs, transform));
-      widths.push([frames.at(-1)?.codedWidth ?? 0, frame.displayWidth]);
-      if (frames.push(frame) === 5) break;
+test.each([...KINDS.map((kind) => [kind, true]), ['a MediaStream', false]])(
+  'from %s the boxes land on the face, and every frame is freed',
+  async (kind, worker) => {
+    const page = await openCamera(kind, worker);
+    const seen = await page.evaluate(async () => {
+      const { session, source, detector, track } = window;
+      const [faces, widths, frames] = [[], [], []];
+      for await (const { outputs, transform, frame } of session.stream(source, detector.IMAGE_OPTIONS)) {
+        faces.push(await detector.decodeFaces(outputs, transform));
+        widths.push([frames.at(-1)?.codedWidth ?? 0, frame.displayWidth]);
+        if (frames.push(frame) === 5) break;
+      }
+      return { faces, widths, lastWidth: frames[4].codedWidth, track: track.readyState };
+    });
+    expect(seen).toMatchObject({ widths: Array(5).fill([0, 640]), lastWidth: 0, track: 'live' });
+    for (const faces of seen.faces) {
+      expect(faces).toHaveLength(1);
+      // The face is 93 pixels wide, and the model now sees it at another scale.
+      faces[0].box.forEach((value, i) => expect(Math.abs(value - (i % 2 ? 0 : LEFT) - FACE_BOX[i])).toBeLessThan(12));
     }
-    return { faces, widths, lastWidth: frames[4].codedWidth, track: track.readyState };
-  });
-  expect(seen).toMatchObject({ widths: Array(5).fill([0, 640]), lastWidth: 0, track: 'live' });
-  for (const faces of seen.faces) {
-    expect(faces).toHaveLength(1);
-    // The face is 93 pixels wide, and the model now sees it at another scale.
-    faces[0].box.forEach((value, i) => expect(Math.abs(value - (i % 2 ? 0 : LEFT) - FACE_BOX[i])).toBeLessThan(12));
-  }
-  await page.close();
-});
+    await page.close();
+  },
+);
 
 test.each(KINDS)('from %s a slow loop gets the newest frame, and the size may change', async (kind) => {
   const page = await openCamera(kind);
@@ -125,9 +146,17 @@ test("runImage leaves the caller's frame open, and lets the caller close it at o
     frame.close();
     const { outputs, transform } = await run;
     const afterClose = await session.runImage(frame).catch(({ code, message }) => `${code}: ${message}`);
-    const wrongSource = await session.stream(new Image()).next().catch(({ code }) => code);
+    const wrongSource = await session
+      .stream(new Image())
+      .next()
+      .catch(({ code }) => code);
     return { width, faces: (await detector.decodeFaces(outputs, transform)).length, afterClose, wrongSource };
   });
-  expect(outcome).toEqual({ width: 640, faces: 1, afterClose: expect.stringMatching(/INVALID_INPUT.*closed/), wrongSource: 'INVALID_INPUT' });
+  expect(outcome).toEqual({
+    width: 640,
+    faces: 1,
+    afterClose: expect.stringMatching(/INVALID_INPUT.*closed/),
+    wrongSource: 'INVALID_INPUT',
+  });
   await page.close();
 });

@@ -22,7 +22,9 @@ const bestOf = async ({ output }) => (await topK(output, 1)).indices.data[0];
 test('MobileNetV2 in uint8 sees a cat, also through its own normalisation', async () => {
   const labels = readFileSync(inCorpus('labels/imagenet_labels.txt'), 'utf8').split('\n');
   for (const options of [{}, { mean: 0.5, std: 0.5 }]) {
-    expect(labels[await bestOf(await runOn('mobilenet-v2-224-uint8', CAT, options))]).toMatch(/tabby|tiger cat|Egyptian cat/);
+    expect(labels[await bestOf(await runOn('mobilenet-v2-224-uint8', CAT, options))]).toMatch(
+      /tabby|tiger cat|Egyptian cat/,
+    );
   }
 });
 

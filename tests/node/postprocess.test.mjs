@@ -10,7 +10,12 @@ test('arguments are captured before the engine has started', async () => {
   expect(largestDifference((await result).data, [0.25, 0.75])).toBeLessThan(1e-6);
 });
 
-test.each([[[5, 37], -1], [[3, 2], 1], [[2, 21, 7], 1], [[6, 3], 0]])('softmax of %j along %i matches its formula', async (shape, axis) => {
+test.each([
+  [[5, 37], -1],
+  [[3, 2], 1],
+  [[2, 21, 7], 1],
+  [[6, 3], 0],
+])('softmax of %j along %i matches its formula', async (shape, axis) => {
   const { data } = randomTensor(shape, 3, 20);
   const [length, inner] = [shape.at(axis), axis === -1 ? 1 : shape.slice(axis + 1).reduce((a, b) => a * b, 1)];
   const expected = Array.from(data, (value, i) => {
@@ -25,7 +30,11 @@ test.each([[[5, 37], -1], [[3, 2], 1], [[2, 21, 7], 1], [[6, 3], 0]])('softmax o
 test.each([1, 5, 40, 1001, 2000])('the top %i agree with a stable sort', async (k) => {
   const data = randomTensor([2, 1001], k, 60).data.map(Math.round);
   const { indices, values } = await topK({ data, shape: [2, 1001] }, k);
-  const rows = [0, 1001].map((start) => Array.from({ length: 1001 }, (_, i) => i).sort((a, b) => data[start + b] - data[start + a]).slice(0, k));
+  const rows = [0, 1001].map((start) =>
+    Array.from({ length: 1001 }, (_, i) => i)
+      .sort((a, b) => data[start + b] - data[start + a])
+      .slice(0, k),
+  );
   expect(indices.shape).toEqual([2, Math.min(k, 1001)]);
   expect(Array.from(indices.data)).toEqual(rows.flat());
   expect(Array.from(values.data)).toEqual(rows.flatMap((row, r) => row.map((i) => data[r * 1001 + i])));
@@ -63,7 +72,8 @@ test.each([1, 2, 3, 4, 5, 6])('suppression matches the plain greedy method in ev
     xywh: numbers,
     cxcywh: sized.flatMap(([x, y, w, h]) => [x + w / 2, y + h / 2, w, h]),
   };
-  for (const [format, boxes] of Object.entries(forms)) expect(await nonMaxSuppression(boxes, scores, { format, classes, ...limits })).toEqual(expected);
+  for (const [format, boxes] of Object.entries(forms))
+    expect(await nonMaxSuppression(boxes, scores, { format, classes, ...limits })).toEqual(expected);
 });
 
 test('no boxes give no boxes', async () => {
@@ -81,17 +91,30 @@ test.each([
   const { transform } = await preprocess(PICTURE, { width: 20, height: 16, ...options });
   // Bilinear sampling gives a plane back exactly, apart from the half cell at the edges.
   const plane = (u, v) => 0.05 * u + 0.04 * v;
-  const mask = { shape: [1, 8, 10, 2], data: Float32Array.from({ length: 160 }, (_, i) => (i % 2 ? plane((i >> 1) % 10, Math.floor(i / 20)) : NaN)) };
+  const mask = {
+    shape: [1, 8, 10, 2],
+    data: Float32Array.from({ length: 160 }, (_, i) => (i % 2 ? plane((i >> 1) % 10, Math.floor(i / 20)) : NaN)),
+  };
   const expected = Array.from(PICTURE.data, (_, i) => {
     const [u, v] = transform.toTensor([(i % 45) + 0.5, Math.floor(i / 45) + 0.5]).map((value) => value / 2);
-    return u < 0 || v < 0 || u >= 10 || v >= 8 ? 0 : plane(Math.min(Math.max(u - 0.5, 0), 9), Math.min(Math.max(v - 0.5, 0), 7));
+    return u < 0 || v < 0 || u >= 10 || v >= 8
+      ? 0
+      : plane(Math.min(Math.max(u - 0.5, 0), 9), Math.min(Math.max(v - 0.5, 0), 7));
   });
   const floats = await maskToSource(mask, transform, { channel: 1, layout: 'NHWC' });
   expect(floats.shape).toEqual([31, 45]);
   expect(largestDifference(floats.data, expected)).toBeLessThan(1e-5);
   const into = new Uint8Array(45 * 31);
-  await maskToSource({ shape: [1, 1, 8, 10], data: mask.data.filter((_, i) => i % 2) }, transform, { dtype: 'uint8', into });
-  expect(largestDifference(into, expected.map((value) => value * 255))).toBeLessThan(0.501);
+  await maskToSource({ shape: [1, 1, 8, 10], data: mask.data.filter((_, i) => i % 2) }, transform, {
+    dtype: 'uint8',
+    into,
+  });
+  expect(
+    largestDifference(
+      into,
+      expected.map((value) => value * 255),
+    ),
+  ).toBeLessThan(0.501);
 });
 
 test('mistakes are named', async () => {

@@ -85,13 +85,13 @@ void lowerSoftmax(Lowering& lowering) {
   const size_t axis = ops::axisOf(lowering.call);
   const AxisSplit split(lowering.call.shape(0), axis, axis + 1);
   const LineTasks tasks(lowering, split, 3);
-  lowering.addStep(
-      "softmax", tasks.count(), 0,
-      [=, input = lowering.input(0).data, output = lowering.output().data](size_t task, float*) {
-        const LineTasks::Part part = tasks.part(task);
-        const size_t offset = part.firstOuter * split.size * split.inner + part.firstInner;
-    kernels::softmaxAlongAxis(input + offset, output + offset, part.outers, split.size, split.inner, part.inners);
-      });
+  lowering.addStep("softmax", tasks.count(), 0,
+                   [=, input = lowering.input(0).data, output = lowering.output().data](size_t task, float*) {
+                     const LineTasks::Part part = tasks.part(task);
+                     const size_t offset = part.firstOuter * split.size * split.inner + part.firstInner;
+                     kernels::softmaxAlongAxis(input + offset, output + offset, part.outers, split.size, split.inner,
+                                               part.inners);
+                   });
 }
 
 }  // namespace
