@@ -1,4 +1,6 @@
 // The one wasm instance of this realm, which all its sessions share.
+import { v8Version } from '#host/io.js';
+
 import { messageOf, OcellusError } from '../errors.js';
 import { importGlue, type Build } from './builds.js';
 import { compileEngine, type CompiledEngine } from './compile.js';
@@ -9,6 +11,9 @@ import type { NativeModule, NativeObject } from './native.js';
 const INITIAL_PAGES = 32;
 /** Shared memory reserves its maximum at once, and phones refuse a large one. */
 const MAXIMUM_PAGES = [65536, 16384, 4096];
+
+/** The oldest V8 in which the tall GEMM tile was seen to stay in registers. In 12.4, Node 22's, it does not. */
+const TALL_TILES_FROM_V8 = 13.6;
 
 function createMemory(shared: boolean): WebAssembly.Memory {
   for (const maximum of MAXIMUM_PAGES) {
@@ -39,6 +44,7 @@ export class Engine {
   ) {
     this.build = compiled.build;
     this.helpers = new Helpers(this, compiled.module, memory, instance);
+    if (v8Version() >= TALL_TILES_FROM_V8) native.useTallTiles();
     native.setErrorHandler((code, message) => {
       this.#error = new OcellusError(code, message);
     });

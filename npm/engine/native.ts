@@ -69,6 +69,7 @@ export interface NativeModule {
     b: unknown,
   ): boolean;
   operatorSignatures(): string[];
+  useTallTiles(): void;
   /** Only in the builds with threads. */
   _ocellus_serve?: unknown;
   __emscripten_stack_restore?: unknown;

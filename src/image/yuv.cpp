@@ -18,7 +18,8 @@ struct Factors {
 };
 
 /// From the shares of red and of blue in luma, which define a matrix.
-constexpr Factors factorsFor(double red, double blue, bool fullRange) {
+constexpr Factors factorsFor(YuvMatrix matrix, bool fullRange) {
+  const auto [red, blue] = lumaSharesOf(matrix);
   const auto fixed = [](double x) {
     return static_cast<int16_t>((static_cast<int32_t>(x * (2 << kFactorBits)) + 1) / 2);
   };
@@ -32,9 +33,9 @@ constexpr Factors factorsFor(double red, double blue, bool fullRange) {
 
 /// By YuvMatrix, then by range.
 constexpr Factors kFactors[][2] = {
-    {factorsFor(0.299, 0.114, false), factorsFor(0.299, 0.114, true)},
-    {factorsFor(0.2126, 0.0722, false), factorsFor(0.2126, 0.0722, true)},
-    {factorsFor(0.2627, 0.0593, false), factorsFor(0.2627, 0.0593, true)},
+    {factorsFor(YuvMatrix::Bt601, false), factorsFor(YuvMatrix::Bt601, true)},
+    {factorsFor(YuvMatrix::Bt709, false), factorsFor(YuvMatrix::Bt709, true)},
+    {factorsFor(YuvMatrix::Bt2020, false), factorsFor(YuvMatrix::Bt2020, true)},
 };
 
 OCELLUS_INLINE v128_t interleaveLow(v128_t a, v128_t b) {

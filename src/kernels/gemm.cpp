@@ -15,7 +15,9 @@ using namespace simd;
 
 // V8 on x64 has 15 vector registers. A 6×8 tile takes 12, with 2 for the panel and 1 for the
 // left-hand value. Without a fused multiply-add the product needs one more, so 4×8 is the largest.
-constexpr size_t kTileRows = kRelaxed ? 6 : 4;
+constexpr size_t kSafeTileRows = 4;
+constexpr size_t kMaxTileRows = kRelaxed ? 6 : kSafeTileRows;
+size_t tileRows = kSafeTileRows;
 
 /// Computes `tiles` tiles of `Rows` rows, each across all `job.columns`, which must be whole vectors.
 template <size_t Rows, size_t Vectors>
@@ -72,15 +74,15 @@ OCELLUS_KERNEL void multiplyTiles(const Gemm& job, size_t firstRow, size_t tiles
 using TileKernel = void (*)(const Gemm&, size_t, size_t);
 
 template <size_t Vectors, size_t... Row>
-constexpr std::array<TileKernel, kTileRows> tileKernels(std::index_sequence<Row...> /*rows*/) {
+constexpr std::array<TileKernel, kMaxTileRows> tileKernels(std::index_sequence<Row...> /*rows*/) {
   return {multiplyTiles<Row + 1, Vectors>...};
 }
 
 /// Spreads the rows evenly over tiles, since a tile of one or two rows leaves most of the CPU idle.
 template <size_t Vectors>
 void multiplyRows(const Gemm& job) {
-  static constexpr auto kKernels = tileKernels<Vectors>(std::make_index_sequence<kTileRows>());
-  const size_t tiles = ceilDivide(job.rows, kTileRows);
+  static constexpr auto kKernels = tileKernels<Vectors>(std::make_index_sequence<kMaxTileRows>());
+  const size_t tiles = ceilDivide(job.rows, tileRows);
   const size_t rows = job.rows / tiles;
   const size_t taller = job.rows % tiles;
   if (taller != 0) kKernels[rows](job, 0, taller);
@@ -154,6 +156,8 @@ void multiplyRaggedPanel(const Gemm& job) {
 }  // namespace
 
 bool usesRelaxedSimd() { return kRelaxed; }
+
+void useTallTiles() { tileRows = kMaxTileRows; }
 
 size_t packedSize(size_t depth, size_t columns) {
   const auto padded = static_cast<int64_t>(roundUp(columns, kPanelWidth));

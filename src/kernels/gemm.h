@@ -10,6 +10,10 @@ inline constexpr size_t kPanelWidth = 8;
 /// Row counts that are multiples of this use only the best tile, in every build.
 inline constexpr size_t kGemmRowMultiple = 12;
 
+/// For an engine whose compiler keeps the largest tile in registers: it is 7% faster there, and 40%
+/// slower where it is spilled. Results do not change. Call it before any product.
+void useTallTiles();
+
 size_t packedSize(size_t depth, size_t columns);
 
 /// Packs a matrix whose element (k, column) is `source[k * depthStride + column * columnStride]`.

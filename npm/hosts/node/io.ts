@@ -4,6 +4,8 @@ export { availableParallelism as cores } from 'node:os';
 
 export const isPageThread = (): boolean => false;
 
+export const v8Version = (): number => parseFloat(process.versions.v8);
+
 export const canShareMemory = (): boolean => true;
 
 /** Anything that is not a URL is a file path. */

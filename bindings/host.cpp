@@ -1,9 +1,10 @@
-// Memory that JavaScript fills, and the threads that it lends.
+// What the host gives the engine: bytes, threads, and what it knows of its compiler.
 #include <emscripten/bind.h>
 
 #include "base/arithmetic.h"
 #include "base/buffer.h"
 #include "guard.h"
+#include "kernels/gemm.h"
 
 namespace ocellus::bindings {
 
@@ -22,7 +23,8 @@ __attribute__((constructor)) static void initializeThreadLocals() { __wasm_init_
 /// The entry of a helper thread. It never returns.
 extern "C" void ocellus_serve(size_t thread) { threadPool().serve(thread); }
 
-EMSCRIPTEN_BINDINGS(memory) {
+EMSCRIPTEN_BINDINGS(host) {
+  emscripten::function("useTallTiles", &kernels::useTallTiles);
   emscripten::class_<Buffer>("Buffer").constructor<>().function(
       "reserve", +[](Buffer& buffer, double bytes) {
         guard([&] { buffer.reserve(saturateToInteger(bytes)); });
