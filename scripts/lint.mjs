@@ -36,11 +36,13 @@ async function clangTidy() {
     '-msimd128',
     '-matomics',
   ];
+  // The native build's precompiled headers may be GCC's.
+  const forNative = ['-p', native, '--extra-arg=-Wno-ignored-gch'];
   const pending = files.filter((file) => file.endsWith('.cpp'));
   let failed = false;
   const work = async () => {
     for (let file; (file = pending.pop());) {
-      const how = file.startsWith('bindings/') ? forWasm : ['-p', native];
+      const how = file.startsWith('bindings/') ? forWasm : forNative;
       await promisify(execFile)(path.join(tools, 'clang-tidy'), ['--quiet', file, ...how], { cwd: root }).catch(
         (error) => {
           console.error(error.stdout || error.message);
