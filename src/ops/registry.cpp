@@ -7,8 +7,10 @@
 #include "ops/indexing.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
+#include "ops/packed_matrix.h"
 #include "ops/pad.h"
 #include "ops/pool.h"
+#include "ops/quantization.h"
 #include "ops/reduction.h"
 #include "ops/resize.h"
 #include "ops/state.h"
@@ -18,10 +20,10 @@ namespace ocellus::ops {
 
 std::span<const Operator* const> allOperators() {
   static constexpr const Operator* kAll[] = {
-      &kArgReduce,   &kAssign, &kConcat,  &kConv,     &kConvTranspose, &kCopy,        &kDraw,
-      &kElementwise, &kExpand, &kGather,  &kGatherNd, &kGridSample,    &kGridScatter, &kImageProcess,
-      &kMatMul,      &kPad,    &kPool,    &kRange,    &kReduce,        &kReshape,     &kResize,
-      &kShape,       &kSlice,  &kSoftmax, &kSqueeze,  &kTile,          &kTranspose,   &kUnsqueeze,
+      &kArgReduce, &kAssign, &kConcat,    &kConv,       &kConvTranspose, &kCopy,         &kDraw,   &kElementwise,
+      &kExpand,    &kGather, &kGatherNd,  &kGridSample, &kGridScatter,   &kImageProcess, &kMatMul, &kPad,
+      &kPool,      &kRange,  &kReduce,    &kReshape,    &kResize,        &kShape,        &kSlice,  &kSoftmax,
+      &kSqueeze,   &kTile,   &kTranspose, &kUnsqueeze,  &kQuantize,      &kDequantize,   &kUnpack,
   };
   return kAll;
 }

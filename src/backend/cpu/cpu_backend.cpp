@@ -12,8 +12,9 @@ namespace {
 
 /// The first that supports a node runs it.
 constexpr const Kernel* kKernels[] = {
-    &kCopyKernel, &kConvKernel,   &kConvTransposeKernel, &kMatMulKernel, &kElementwiseKernel, &kByteCastKernel,
-    &kPoolKernel, &kReduceKernel, &kSoftmaxKernel,       &kResizeKernel, &kGridSampleKernel,  &kGridScatterKernel,
+    &kCopyKernel,       &kConvKernel,        &kConvTransposeKernel, &kMatMulKernel,  &kElementwiseKernel,
+    &kByteCastKernel,   &kPoolKernel,        &kReduceKernel,        &kSoftmaxKernel, &kResizeKernel,
+    &kGridSampleKernel, &kGridScatterKernel, &kQuantizeKernel,
 };
 
 bool computesNothing(const Call& call) {

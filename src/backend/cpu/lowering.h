@@ -115,6 +115,7 @@ extern const Kernel kSoftmaxKernel;
 extern const Kernel kResizeKernel;
 extern const Kernel kGridSampleKernel;
 extern const Kernel kGridScatterKernel;
+extern const Kernel kQuantizeKernel;
 extern const Kernel kCopyKernel;
 extern const Kernel kReferenceKernel;
 

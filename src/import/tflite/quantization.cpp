@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "ops/elementwise.h"
+#include "ops/quantization.h"
 
 namespace ocellus::tflite {
 namespace {
@@ -116,20 +116,10 @@ std::optional<Quantization> quantizationOf(const wire::Tensor& tensor) {
   return result;
 }
 
-Tensor dequantized(const Tensor& stored, const Quantization& quantization) {
-  const size_t channels = quantization.scales.size();
+ValueId dequantized(Builder& b, const Tensor& stored, Quantization quantization) {
   // Old converters give a bias the axis of its weights.
-  const size_t axis = channels > 1 && stored.rank() != 1 ? normalizeAxis(quantization.axis, stored.rank()) : 0;
-  const AxisSplit split(stored.shape(), axis, channels > 1 ? axis + 1 : axis);
-  require(split.size == channels, "a tensor has ", channels, " scales for ", split.size, " channels");
-  Tensor result = Tensor::allocate(DType::Float32, stored.shape());
-  for (size_t i = 0, line = 0; line < split.outer * channels; ++line) {
-    const auto zero = static_cast<double>(quantization.zeroPoints[line % channels]);
-    for (const size_t end = i + split.inner; i < end; ++i) {
-      result.floats()[i] = static_cast<float>(stored.real(i) - zero) * quantization.scales[line % channels];
-    }
-  }
-  return result;
+  if (stored.rank() == 1) quantization.axis = 0;
+  return ops::dequantize(b, b.constant(stored), ops::scalingOf(b, quantization));
 }
 
 std::optional<Steps> Steps::of(const wire::Tensor& tensor) {
@@ -139,30 +129,19 @@ std::optional<Steps> Steps::of(const wire::Tensor& tensor) {
   if (elementSize(steps.dtype_) != 1) unsupported("quantised ", steps.dtype_, " activations");
   if (quantization->scales.size() != 1) unsupported("activations that are quantised per channel");
   require(std::isfinite(steps.scale_) && steps.scale_ > 0, "a tensor's scale is not a positive number");
-  require(steps.zeroPoint_ >= steps.lowest() && steps.zeroPoint_ <= steps.highest(), "the zero point ",
-          steps.zeroPoint_, " is no ", steps.dtype_);
+  const ops::Levels levels = ops::Levels::of(steps.dtype_);
+  require(steps.zeroPoint_ >= levels.lowest && steps.zeroPoint_ <= levels.highest, "the zero point ", steps.zeroPoint_,
+          " is no ", steps.dtype_);
   return steps;
 }
 
 ValueId Steps::fromIntegers(Builder& b, ValueId stored) const {
-  const ValueId count =
-      ops::applyScalar(b, Function::Subtract, ops::cast(b, stored, DType::Float32), static_cast<double>(zeroPoint_));
-  return ops::applyScalar(b, Function::Multiply, count, scale_);
-}
-
-ValueId Steps::countSteps(Builder& b, ValueId real) const {
-  return ops::apply(b, Function::RoundHalfAway, {ops::applyScalar(b, Function::Divide, real, scale_)});
-}
-
-ValueId Steps::snap(Builder& b, ValueId real) const {
-  // Saturation comes first, where the kernel before it can do it in registers.
-  const auto realOf = [&](int64_t stored) { return static_cast<double>(stored - zeroPoint_) * scale_; };
-  const ValueId saturated = ops::clamp(b, real, realOf(lowest()), realOf(highest()));
-  return ops::applyScalar(b, Function::Multiply, countSteps(b, saturated), scale_);
+  return ops::dequantize(b, stored, ops::scalingOf(b, {{scale_}, {zeroPoint_}}));
 }
 
 ValueId Steps::toIntegers(Builder& b, ValueId real) const {
-  return ops::cast(b, ops::applyScalar(b, Function::Add, countSteps(b, real), static_cast<double>(zeroPoint_)), dtype_);
+  return ops::quantize(b, real, ops::scalingOf(b, {{scale_}, {zeroPoint_}}), ops::Levels::of(dtype_),
+                       ops::Ties::AwayFromZero);
 }
 
 Values translateQuantized(const Op& op, wire::Builtin code, FunctionRef<Values()> inFloats) {
@@ -177,7 +156,7 @@ Values translateQuantized(const Op& op, wire::Builtin code, FunctionRef<Values()
       unsupported("a mix of quantised and plain tensors");
     if (treatment != Treatment::Computes && !readsOnly(op, *steps))
       unsupported("an output that is quantised unlike its input");
-    if (treatment != Treatment::Selects) results[i] = steps->snap(op.b, results[i]);
+    results[i] = steps->snap(op.b, results[i]);
   }
   return results;
 }

@@ -1,6 +1,7 @@
-// Quantised arithmetic, done in floats. Inside the graph a quantised tensor holds the real numbers
-// that its integers stand for, and an operator is its float form followed by rounding to the steps
-// of its output. Only the model's inputs and outputs hold the integers.
+// Inside the graph a quantised tensor holds the real numbers that its integers stand for, and an
+// operator is its float form followed by `quantize` and `dequantize`. Only the model's inputs and
+// outputs hold the integers. Passes find the integer work in that, so every quantised result should
+// be snapped, even one that is on the steps already: needless pairs are dropped.
 #pragma once
 
 #include "import/tflite/operator.h"
@@ -8,8 +9,8 @@
 namespace ocellus::tflite {
 
 std::optional<Quantization> quantizationOf(const wire::Tensor& tensor);
-/// The real numbers of a constant.
-Tensor dequantized(const Tensor& stored, const Quantization& quantization);
+/// The real numbers of a constant. As `ops::dequantize` says, a matrix of them is not `known`.
+ValueId dequantized(Builder& b, const Tensor& stored, Quantization quantization);
 
 /// The numbers that a quantised activation can hold.
 class Steps {
@@ -19,18 +20,13 @@ class Steps {
 
   ValueId fromIntegers(Builder& b, ValueId stored) const;
   /// The nearest step, where a tie goes away from zero.
-  ValueId snap(Builder& b, ValueId real) const;
-  /// For numbers that are on the steps.
   ValueId toIntegers(Builder& b, ValueId real) const;
+  ValueId snap(Builder& b, ValueId real) const { return fromIntegers(b, toIntegers(b, real)); }
 
   bool operator==(const Steps&) const = default;
 
  private:
   Steps(DType dtype, float scale, int64_t zeroPoint) : dtype_(dtype), scale_(scale), zeroPoint_(zeroPoint) {}
-
-  int64_t lowest() const { return dtype_ == DType::Int8 ? -128 : 0; }
-  int64_t highest() const { return lowest() + 255; }
-  ValueId countSteps(Builder& b, ValueId real) const;
 
   DType dtype_;
   float scale_;

@@ -177,7 +177,7 @@ class TfliteImporter final : public Importer {
       return builder().constant(Tensor::widened(shape, bytes, bfloat16ToFloat));
     const Tensor values = Tensor::copyOf(dtypeOf(stored.type()), shape, bytes);
     const std::optional<Quantization> quantization = quantizationOf(stored);
-    return builder().constant(quantization ? dequantized(values, *quantization) : values);
+    return quantization ? dequantized(builder(), values, *quantization) : builder().constant(values);
   }
 
   Bytes file_;
