@@ -21,8 +21,7 @@ void checkTypes(const Instruction& instruction, const Program& program, Operands
     const DType other = typeOf(argument, program, operands);
     require(other == type, info.name, " has operands of different types: ", other, " and ", type);
   }
-  // Integers are computed as int64, which would misorder the upper half of uint64.
-  if (!isFloat(type) && (info.onIntegers == nullptr || type == DType::Uint64)) unsupported(type, " tensors");
+  if (!info.accepts(type)) unsupported(type, " tensors");
 }
 
 void infer(Call& call) {
@@ -31,14 +30,6 @@ void infer(Call& call) {
   Shape shape;
   for (const Tensor* operand : call.inputs) shape = broadcastShapes(shape, operand->shape());
   call.outputs.emplace_back(program.back().dtype, shape);
-}
-
-Scalar execute(const Instruction& instruction, DType argumentType, const std::array<Scalar, 3>& in) {
-  const FunctionInfo& info = infoOf(instruction.function);
-  const Scalar result = isFloat(argumentType)
-                            ? Scalar{.real = info.onReals(in[0].real, in[1].real, in[2].real)}
-                            : Scalar{.integer = info.onIntegers(in[0].integer, in[1].integer, in[2].integer)};
-  return convertScalar(result, argumentType, instruction.dtype);
 }
 
 void runProgram(const Program& program, Operands operands, const Tensor& output) {
@@ -63,7 +54,7 @@ void runProgram(const Program& program, Operands operands, const Tensor& output)
         }
         in[count++] = value;
       }
-      results[i] = execute(program[i], type, in);
+      results[i] = convertScalar(evaluate(program[i].function, type, in[0], in[1], in[2]), type, program[i].dtype);
     }
     output.store(ordinal, results[program.size() - 1]);
   });

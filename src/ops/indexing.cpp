@@ -6,8 +6,8 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "ops/checks.h"
-#include "ops/shape_composites.h"
+#include "ops/addressing.h"
+#include "ops/elementwise.h"
 
 namespace ocellus::ops {
 namespace {
@@ -18,58 +18,39 @@ void evaluateShape(const Call& call) {
   }
 }
 
-size_t checkedPosition(int64_t index, int64_t size) {
-  requireInput(index >= -size && index < size, "the index ", index, " is outside an axis of size ", size);
-  return static_cast<size_t>(index < 0 ? index + size : index);
-}
-
-void inferGather(Call& call) {
-  require(isInteger(call.input(1).dtype()), "the indices are ", call.input(1).dtype());
-  const size_t axis = axisOf(call);
-  Shape shape = call.shape(0).slice(0, axis);
-  shape.append(call.shape(1));
-  shape.append(call.shape(0).slice(axis + 1, call.input(0).rank()));
-  call.outputs.emplace_back(call.input(0).dtype(), shape);
-}
-
 void evaluateGather(const Call& call) {
-  const size_t axis = axisOf(call);
-  const AxisSplit split(call.shape(0), axis, axis + 1);
-  const size_t bytes = split.inner * elementSize(call.output().dtype());
-  const size_t count = call.input(1).count();
-  for (size_t i = 0; i < count; ++i) {
-    const size_t position = checkedPosition(call.input(1).integer(i), call.shape(0)[axis]);
-    for (size_t outer = 0; outer < split.outer; ++outer) {
-      std::memcpy(call.output().data() + (outer * count + i) * bytes,
-                  call.input(0).data() + (outer * split.size + position) * bytes, bytes);
-    }
-  }
+  const size_t size = elementSize(call.output().dtype());
+  const SliceWalk walk = walkOf(call);
+  forEachSlice(walk, call.input(1), [&](size_t packed, size_t offset) {
+    std::memcpy(call.output().data() + packed * size, call.input(0).data() + offset * size, walk.sliceLength * size);
+  });
 }
 
-void inferGatherNd(Call& call) {
-  const Shape& indices = call.shape(1);
-  require(isInteger(call.input(1).dtype()) && !indices.empty(), "the indices are ", call.input(1));
-  if (indices.back() == kUnknown) throw UnknownRank();
-  const size_t rank = call.input(0).rank();
-  require(indices.back() <= static_cast<int64_t>(rank), "an index has ", indices.back(), " numbers for ", rank,
-          " axes");
-  Shape shape = indices.slice(0, indices.size() - 1);
-  shape.append(call.shape(0).slice(static_cast<size_t>(indices.back()), rank));
-  call.outputs.emplace_back(call.input(0).dtype(), shape);
+void inferScatter(Call& call) {
+  const Tensor& x = call.input(0);
+  const Tensor& updates = call.input(2);
+  const Shape needed = packedShape(call);
+  require(updates.dtype() == x.dtype() && updates.rank() == needed.size(), "the updates must be ",
+          Tensor(x.dtype(), needed), ", but are ", updates);
+  for (size_t axis = 0; axis < needed.size(); ++axis) {
+    agreedSize(needed[axis], updates.shape()[axis], "the sizes of the updates and of what the indices address");
+  }
+  call.outputs.emplace_back(x.dtype(), x.shape());
 }
 
-void evaluateGatherNd(const Call& call) {
-  const AxisSplit indices(call.shape(1), 0, call.input(1).rank() - 1);
-  const size_t bytes = AxisSplit(call.shape(0), 0, indices.inner).inner * elementSize(call.output().dtype());
-  for (size_t i = 0; i < indices.size; ++i) {
-    size_t position = 0;
-    for (size_t axis = 0; axis < indices.inner; ++axis) {
-      const int64_t size = call.shape(0)[axis];
-      position =
-          position * static_cast<size_t>(size) + checkedPosition(call.input(1).integer(i * indices.inner + axis), size);
+void evaluateScatter(const Call& call) {
+  const Tensor& output = call.output();
+  const Tensor& updates = call.input(2);
+  const size_t size = elementSize(output.dtype());
+  const std::optional<Function> function = functionOf(call.choice<Update>("update"));
+  const SliceWalk walk = walkOf(call);
+  std::memcpy(output.data(), call.input(0).data(), output.byteSize());
+  forEachSlice(walk, call.input(1), [&](size_t packed, size_t offset) {
+    if (!function) std::memcpy(output.data() + offset * size, updates.data() + packed * size, walk.sliceLength * size);
+    for (size_t i = 0; function && i < walk.sliceLength; ++i) {
+      output.store(offset + i, evaluate(*function, output.dtype(), output.load(offset + i), updates.load(packed + i)));
     }
-    std::memcpy(call.output().data() + i * bytes, call.input(0).data() + position * bytes, bytes);
-  }
+  });
 }
 
 void inferRange(Call& call) {
@@ -109,15 +90,17 @@ const Operator kShape{
 };
 
 const Operator kGather{
-    .signature = "gather(Tensor x, Tensor indices, *, int axis) -> Tensor",
-    .infer = inferGather,
+    .signature = "gather(Tensor x, Tensor indices, *, Indexing indexing, int axis, int batch) -> Tensor",
+    .infer = [](Call& call) { call.outputs.emplace_back(call.input(0).dtype(), packedShape(call)); },
     .evaluate = evaluateGather,
 };
 
-const Operator kGatherNd{
-    .signature = "gather_nd(Tensor x, Tensor indices) -> Tensor",
-    .infer = inferGatherNd,
-    .evaluate = evaluateGatherNd,
+const Operator kScatter{
+    .signature =
+        "scatter(Tensor x, Tensor indices, Tensor updates, *, Indexing indexing, int axis, int batch, Update update) "
+        "-> Tensor",
+    .infer = inferScatter,
+    .evaluate = evaluateScatter,
 };
 
 const Operator kRange{
@@ -128,10 +111,50 @@ const Operator kRange{
 
 ValueId shapeOf(Builder& b, ValueId x) { return b.emit(kShape, {x}); }
 
-ValueId gather(Builder& b, ValueId x, ValueId indices, int64_t axis) { return b.emit(kGather, {x, indices}, {axis}); }
+ValueId gather(Builder& b, ValueId x, ValueId indices, int64_t axis, int64_t batchAxes) {
+  return b.emit(kGather, {x, indices}, {attribute(Indexing::Slices), axis, batchAxes});
+}
 
-ValueId gatherNd(Builder& b, ValueId x, ValueId indices) { return b.emit(kGatherNd, {x, indices}); }
+ValueId gatherElements(Builder& b, ValueId x, ValueId indices, int64_t axis) {
+  return b.emit(kGather, {x, indices}, {attribute(Indexing::Elements), axis, attribute(0)});
+}
+
+ValueId gatherNd(Builder& b, ValueId x, ValueId indices, int64_t batchAxes) {
+  return b.emit(kGather, {x, indices}, {attribute(Indexing::Points), attribute(0), batchAxes});
+}
+
+ValueId scatter(Builder& b, ValueId x, ValueId indices, ValueId updates, int64_t axis, Update update,
+                int64_t batchAxes) {
+  return b.emit(kScatter, {x, indices, updates}, {attribute(Indexing::Slices), axis, batchAxes, attribute(update)});
+}
+
+ValueId scatterElements(Builder& b, ValueId x, ValueId indices, ValueId updates, int64_t axis, Update update) {
+  return b.emit(kScatter, {x, indices, updates},
+                {attribute(Indexing::Elements), axis, attribute(0), attribute(update)});
+}
+
+ValueId scatterNd(Builder& b, ValueId x, ValueId indices, ValueId updates, Update update) {
+  return b.emit(kScatter, {x, indices, updates},
+                {attribute(Indexing::Points), attribute(0), attribute(0), attribute(update)});
+}
+
+ValueId updateSlice(Builder& b, ValueId x, ValueId updates, ValueId starts) {
+  const ValueId room = apply(b, Function::Subtract, {shapeOf(b, x), shapeOf(b, updates)});
+  starts = apply(b, Function::Clamp, {cast(b, starts, DType::Int64), b.scalar(0, DType::Int64), room});
+  return b.emit(kScatter, {x, starts, updates},
+                {attribute(Indexing::Window), attribute(0), attribute(0), attribute(Update::Replace)});
+}
 
 ValueId range(Builder& b, ValueId start, ValueId limit, ValueId step) { return b.emit(kRange, {start, limit, step}); }
+
+std::optional<Function> functionOf(Update update) {
+  static constexpr std::optional<Function> kFunctions[] = {
+      {}, Function::Add, Function::Multiply, Function::Maximum, Function::Minimum};
+  return kFunctions[static_cast<size_t>(update)];
+}
+
+bool isPlainGather(const Call& call) {
+  return call.op == &kGather && call.choice<Indexing>("indexing") == Indexing::Slices && call.integer("batch") == 0;
+}
 
 }  // namespace ocellus::ops

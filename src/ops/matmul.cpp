@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
+#include "ops/linear_algebra.h"
+#include "ops/shape_composites.h"
 #include "ops/view.h"
 
 namespace ocellus::ops {
@@ -64,6 +66,10 @@ ValueId matMul(Builder& b, ValueId x, ValueId weight, ValueId bias, bool transpo
     weight = unsqueeze(b, weight, {0});
     transposeWeight = true;
     added.append(-1);
+  }
+  if (b.dtype(x) != DType::Float32) {
+    const ValueId product = b.emit(kTypedMatMul, {x, transposeWeight ? swapLastAxes(b, weight) : weight});
+    return squeeze(b, bias == kNone ? product : apply(b, Function::Add, {product, bias}), added);
   }
   return squeeze(b, b.emit(kMatMul, {x, weight, bias}, {attribute(transposeWeight), Program()}), added);
 }

@@ -10,6 +10,8 @@ namespace ocellus::ops {
 namespace {
 
 constexpr size_t kValueInput = 3;
+/// Padding that is many times as wide as the tensor needs a region for each repeat.
+constexpr size_t kMaxRegions = 1 << 16;
 
 void infer(Call& call) {
   const Tensor& value = call.input(kValueInput);
@@ -27,11 +29,8 @@ void infer(Call& call) {
     const auto [least, most] = std::minmax({amounts->before[axis], amounts->after[axis]});
     shape[axis] = checkedAdd(checkedAdd(size, least), most);
     require(shape[axis] >= 0 && least >= -size, "the padding removes more than the whole axis");
-    if (mode == PadMode::Constant || (least == 0 && most == 0)) continue;
-    if (least < 0) unsupported("negative padding that is not constant");
-    if (size == 0 || (mode != PadMode::Edge && most > (mode == PadMode::Reflect ? size - 1 : size))) {
-      unsupported("mirrored padding that is wider than the tensor");
-    }
+    require(mode == PadMode::Constant || most <= 0 || size + std::min<int64_t>(least, 0) > 0,
+            "an empty axis has nothing to pad with");
   }
   call.outputs.emplace_back(call.input(0).dtype(), shape);
 }
@@ -59,29 +58,48 @@ std::vector<Region> constantRegions(const Call& call, const CallStrides& strides
   return regions;
 }
 
-/// Each axis splits every region so far into the part before, the middle and the part after.
-std::vector<Region> mirroredRegions(const Call& call, const CallStrides& strides, const PadAmounts& amounts) {
-  const auto mode = call.choice<PadMode>("mode");
+/// Elements that follow each other in the output, and lie a step apart in the input.
+struct Run {
+  int64_t start;
+  int64_t step;
+  int64_t length;
+};
+
+/// The longest run that begins at `position` of an axis of `size`, continued both ways without end.
+Run runAt(int64_t position, int64_t size, PadMode mode) {
+  if (position >= 0 && position < size) return {position, 1, size - position};
+  if (mode == PadMode::Edge || size == 1) return position < 0 ? Run{0, 0, -position} : Run{size - 1, 0, INT64_MAX};
   const int64_t skip = mode == PadMode::Reflect ? 1 : 0;
-  const int64_t step = mode == PadMode::Edge ? 0 : -1;
-  std::vector<Region> regions{{0, call.shape(0), {0, strides.inputs[0]}, {0, strides.output}}};
-  for (size_t axis = 0; axis < call.input(0).rank(); ++axis) {
-    const int64_t size = call.shape(0)[axis];
-    const int64_t before = amounts.before[axis];
-    for (size_t i = 0, count = regions.size(); i < count; ++i) {
-      const auto addBorder = [&](int64_t width, int64_t sourceStart, int64_t targetStart) {
-        if (width == 0) return;
-        Region border = regions[i];
-        border.extent[axis] = width;
-        border.source.offset += sourceStart * border.source.strides[axis];
-        border.source.strides[axis] *= step;
-        border.target.offset += targetStart * strides.output[axis];
-        regions.push_back(border);
-      };
-      addBorder(before, mode == PadMode::Edge ? 0 : before - 1 + skip, 0);
-      addBorder(amounts.after[axis], size - 1 - skip, before + size);
-      regions[i].target.offset += before * strides.output[axis];
+  const int64_t period = mode == PadMode::Wrap ? size : 2 * (size - skip);
+  const int64_t phase = (position % period + period) % period;
+  if (phase < size) return {phase, 1, std::min(size - phase, position < 0 ? -position : size)};
+  return {period - phase - 1 + skip, -1, period - phase};
+}
+
+/// Each axis splits every region so far into its runs.
+std::vector<Region> repeatedRegions(const Call& call, const CallStrides& strides, const PadAmounts& amounts) {
+  const auto mode = call.choice<PadMode>("mode");
+  const Shape& shape = call.output().shape();
+  if (shape.contains(0)) return {};
+  std::vector<Region> regions{{0, shape, {0, strides.inputs[0]}, {0, strides.output}}};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t cut = std::max<int64_t>(-amounts.before[axis], 0);
+    const int64_t kept = call.shape(0)[axis] - cut + std::min<int64_t>(amounts.after[axis], 0);
+    std::vector<Region> parts;
+    for (int64_t position = 0; position < shape[axis];) {
+      const Run run = runAt(position - std::max<int64_t>(amounts.before[axis], 0), kept, mode);
+      const int64_t length = std::min(run.length, shape[axis] - position);
+      for (Region part : regions) {
+        part.extent[axis] = length;
+        part.source.offset += (cut + run.start) * part.source.strides[axis];
+        part.source.strides[axis] *= run.step;
+        part.target.offset += position * strides.output[axis];
+        parts.push_back(part);
+      }
+      if (parts.size() > kMaxRegions) fail(ErrorCode::LimitExceeded, "the padding repeats the tensor too often");
+      position += length;
     }
+    regions = std::move(parts);
   }
   return regions;
 }
@@ -89,7 +107,7 @@ std::vector<Region> mirroredRegions(const Call& call, const CallStrides& strides
 std::vector<Region> regions(const Call& call, const CallStrides& strides) {
   const PadAmounts amounts = padAmounts(call).value_or(PadAmounts());
   return call.choice<PadMode>("mode") == PadMode::Constant ? constantRegions(call, strides, amounts)
-                                                           : mirroredRegions(call, strides, amounts);
+                                                           : repeatedRegions(call, strides, amounts);
 }
 
 }  // namespace

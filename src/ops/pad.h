@@ -7,9 +7,9 @@ namespace ocellus::ops {
 extern const Operator kPad;
 
 /// Reflect leaves out the edge element; Symmetric repeats it.
-enum class PadMode : uint8_t { Constant, Reflect, Symmetric, Edge };
+enum class PadMode : uint8_t { Constant, Reflect, Symmetric, Edge, Wrap };
 
-/// `before` and `after` have one amount for each axis; with a constant value they may be negative.
+/// `before` and `after` have one amount for each axis. A negative one removes elements, before any are repeated.
 /// An absent `value` is zero.
 ValueId pad(Builder& b, ValueId x, const Dims& axes, ValueId before, ValueId after, PadMode mode, ValueId value);
 

@@ -18,39 +18,25 @@ Shape reducedShape(Shape shape, const Dims& axes) {
   return shape;
 }
 
-/// The result for no elements.
-Scalar identity(Reduction kind, DType dtype) {
-  if (kind == Reduction::Product) return {1, 1};
-  if (kind != Reduction::Max && kind != Reduction::Min) return {0, 0};
-  const bool isSigned = dtype == DType::Int8 || dtype == DType::Int16 || dtype == DType::Int32 || dtype == DType::Int64;
-  const int64_t largest = std::numeric_limits<int64_t>::max() >> (64 - 8 * elementSize(dtype));
-  if (kind == Reduction::Max) return {-kInfinity, isSigned ? -largest - 1 : 0};
-  return {kInfinity, isSigned || isFloat(dtype) ? largest : 2 * largest + 1};
-}
-
-Scalar combine(Reduction kind, Scalar a, Scalar b) {
-  const auto x = static_cast<uint64_t>(a.integer);
-  const auto y = static_cast<uint64_t>(b.integer);
+/// The function that folds the elements in.
+Function functionOf(Reduction kind) {
   switch (kind) {
-    case Reduction::Product: return {a.real * b.real, static_cast<int64_t>(x * y)};
-    case Reduction::Max: return {std::max(a.real, b.real), std::max(a.integer, b.integer)};
-    case Reduction::Min: return {std::min(a.real, b.real), std::min(a.integer, b.integer)};
-    default: return {a.real + b.real, static_cast<int64_t>(x + y)};
+    case Reduction::Product: return Function::Multiply;
+    case Reduction::Max: return Function::Maximum;
+    case Reduction::Min: return Function::Minimum;
+    default: return Function::Add;
   }
 }
 
-void requireOrdered(const Tensor& x) {
-  if (x.dtype() == DType::Uint64) unsupported("uint64 tensors");
-}
-
 void inferReduce(Call& call) {
-  requireOrdered(call.input(0));
   call.outputs.emplace_back(call.input(0).dtype(), reducedShape(call.shape(0), axesOf(call)));
 }
 
 void evaluateReduce(const Call& call) {
   const Tensor& x = call.input(0);
   const auto kind = call.choice<Reduction>("kind");
+  const Function function = functionOf(kind);
+  const bool skipsNan = kind == Reduction::Max || kind == Reduction::Min;
   const Dims axes = axesOf(call);
   const Dims strides = denseStrides(x.shape());
   const Shape extent = x.shape().permuted(axes);
@@ -58,28 +44,18 @@ void evaluateReduce(const Call& call) {
   const int64_t count = elementCount(extent);
   forEachIndex(call.output().shape(), [&](const Index& at, size_t ordinal) {
     const int64_t base = at.offset(strides);
-    Scalar result = identity(kind, x.dtype());
+    Scalar result = identityOf(function, x.dtype());
     forEachIndex(extent, [&](const Index& inner, size_t /*ordinal*/) {
-      result = combine(kind, result, x.load(base + inner.offset(innerStrides)));
+      const Scalar value = x.load(base + inner.offset(innerStrides));
+      if (!skipsNan || !std::isnan(value.real)) result = evaluate(function, x.dtype(), result, value);
     });
-    if (kind == Reduction::Mean) {
-      result = {result.real / static_cast<double>(count), result.integer / std::max<int64_t>(count, 1)};
-    }
+    if (kind == Reduction::Mean)
+      result = evaluate(Function::Divide, x.dtype(), result, {static_cast<double>(count), count});
     call.output().store(ordinal, result);
   });
 }
 
-/// Calls `visit` with the offset of the first element of each line along the axis, and its ordinal.
-void forEachLine(const AxisSplit& split, FunctionRef<void(size_t first, size_t ordinal)> visit) {
-  for (size_t outer = 0; outer < split.outer; ++outer) {
-    for (size_t inner = 0; inner < split.inner; ++inner) {
-      visit(outer * split.size * split.inner + inner, outer * split.inner + inner);
-    }
-  }
-}
-
 void inferArgReduce(Call& call) {
-  requireOrdered(call.input(0));
   const size_t axis = axisOf(call);
   require(call.shape(0)[axis] != 0, "an empty axis has no largest or smallest element");
   call.outputs.emplace_back(DType::Int64, reducedShape(call.shape(0), Dims::range(axis, axis + 1)));
@@ -90,7 +66,7 @@ void evaluateArgReduce(const Call& call) {
   const AxisSplit split(call.shape(0), axis, axis + 1);
   const bool largest = call.choice<Reduction>("kind") == Reduction::Max;
   const bool last = call.integer("last") != 0;
-  const auto less = [](Scalar a, Scalar b) { return a.real < b.real || a.integer < b.integer; };
+  const auto less = [&](Scalar a, Scalar b) { return isLess(call.input(0).dtype(), a, b); };
   forEachLine(split, [&](size_t first, size_t ordinal) {
     size_t winner = 0;
     Scalar best = call.input(0).load(first);
@@ -103,6 +79,31 @@ void evaluateArgReduce(const Call& call) {
       }
     }
     call.output().store(ordinal, {.integer = static_cast<int64_t>(winner)});
+  });
+}
+
+void inferCumulate(Call& call) {
+  axisOf(call);
+  const DType dtype = call.input(0).dtype();
+  if (!infoOf(call.choice<Function>("function")).accepts(dtype)) unsupported(dtype, " tensors");
+  call.outputs.emplace_back(dtype, call.shape(0));
+}
+
+void evaluateCumulate(const Call& call) {
+  const Tensor& x = call.input(0);
+  const size_t axis = axisOf(call);
+  const AxisSplit split(x.shape(), axis, axis + 1);
+  const auto function = call.choice<Function>("function");
+  const bool exclusive = call.integer("exclusive") != 0;
+  const bool reverse = call.integer("reverse") != 0;
+  forEachLine(split, [&](size_t first, size_t /*ordinal*/) {
+    Scalar total = identityOf(function, x.dtype());
+    for (size_t i = 0; i < split.size; ++i) {
+      const size_t at = first + (reverse ? split.size - 1 - i : i) * split.inner;
+      const Scalar next = evaluate(function, x.dtype(), total, x.load(at));
+      call.output().store(at, exclusive ? total : next);
+      total = next;
+    }
   });
 }
 
@@ -144,6 +145,13 @@ const Operator kArgReduce{
     .permutable = true,
 };
 
+const Operator kCumulate{
+    .signature = "cumulate(Tensor x, *, Function function, int axis, bool exclusive, bool reverse) -> Tensor",
+    .infer = inferCumulate,
+    .evaluate = evaluateCumulate,
+    .permutable = true,
+};
+
 const Operator kSoftmax{
     .signature = "softmax(Tensor x, *, int axis) -> Tensor",
     .infer = inferSoftmax,
@@ -161,6 +169,22 @@ ValueId argReduce(Builder& b, ValueId x, Reduction kind, int64_t axis, bool keep
   return keepAxis ? result : squeeze(b, result, {axis});
 }
 
+ValueId cumulate(Builder& b, ValueId x, Function function, int64_t axis, bool exclusive, bool reverse) {
+  return b.emit(kCumulate, {x}, {attribute(function), axis, attribute(exclusive), attribute(reverse)});
+}
+
 ValueId softmax(Builder& b, ValueId x, int64_t axis) { return b.emit(kSoftmax, {x}, {axis}); }
+
+Scalar identityOf(Function function, DType dtype) {
+  const bool isSigned = dtype == DType::Int8 || dtype == DType::Int16 || dtype == DType::Int32 || dtype == DType::Int64;
+  const auto largest = static_cast<int64_t>(UINT64_MAX >> (64 - 8 * elementSize(dtype) + (isSigned ? 1 : 0)));
+  switch (function) {
+    case Function::Multiply: return {1, 1};
+    case Function::Minimum: return {kInfinity, largest};
+    case Function::Maximum:
+    case Function::LogAddExp: return {-kInfinity, isSigned ? ~largest : 0};
+    default: return {0, 0};
+  }
+}
 
 }  // namespace ocellus::ops

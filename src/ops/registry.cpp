@@ -1,18 +1,22 @@
 #include "ops/registry.h"
 
+#include "ops/bit_cast.h"
 #include "ops/convolution.h"
 #include "ops/elementwise.h"
 #include "ops/grid_sample.h"
 #include "ops/image_process.h"
 #include "ops/indexing.h"
+#include "ops/linear_algebra.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
 #include "ops/packed_matrix.h"
 #include "ops/pad.h"
 #include "ops/pool.h"
 #include "ops/quantization.h"
+#include "ops/random.h"
 #include "ops/reduction.h"
 #include "ops/resize.h"
+#include "ops/search.h"
 #include "ops/state.h"
 #include "ops/view.h"
 
@@ -20,10 +24,11 @@ namespace ocellus::ops {
 
 std::span<const Operator* const> allOperators() {
   static constexpr const Operator* kAll[] = {
-      &kArgReduce, &kAssign, &kConcat,    &kConv,       &kConvTranspose, &kCopy,         &kDraw,   &kElementwise,
-      &kExpand,    &kGather, &kGatherNd,  &kGridSample, &kGridScatter,   &kImageProcess, &kMatMul, &kPad,
-      &kPool,      &kRange,  &kReduce,    &kReshape,    &kResize,        &kShape,        &kSlice,  &kSoftmax,
-      &kSqueeze,   &kTile,   &kTranspose, &kUnsqueeze,  &kQuantize,      &kDequantize,   &kUnpack,
+      &kArgReduce, &kAssign,      &kConcat,     &kConv,        &kConvTranspose, &kCopy,        &kDraw,    &kElementwise,
+      &kExpand,    &kGather,      &kGridSample, &kGridScatter, &kImageProcess,  &kMatMul,      &kPad,     &kPool,
+      &kRange,     &kReduce,      &kReshape,    &kResize,      &kShape,         &kSlice,       &kSoftmax, &kSqueeze,
+      &kTile,      &kTranspose,   &kUnsqueeze,  &kQuantize,    &kDequantize,    &kUnpack,      &kScatter, &kBitCast,
+      &kCumulate,  &kDeterminant, &kNonZero,    &kRandom,      &kTopK,          &kTypedMatMul, &kUnique,
   };
   return kAll;
 }

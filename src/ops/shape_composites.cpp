@@ -19,8 +19,6 @@ namespace {
 constexpr int64_t kLargest = std::numeric_limits<int64_t>::max();
 constexpr int64_t kSmallest = std::numeric_limits<int64_t>::min();
 
-ValueId asInt64List(Builder& b, ValueId x) { return reshapeTo(b, cast(b, x, DType::Int64), {-1}); }
-
 ValueId scaled(Builder& b, Function function, ValueId size, int64_t factor) {
   return apply(b, function, {size, b.list({factor})});
 }
@@ -34,6 +32,30 @@ Values imageSizes(Builder& b, ValueId x, int64_t block) {
   return sizes;
 }
 
+/// From [batch, size 1, block 1, size 2, block 2, ..., rest] to [blocks..., batch, sizes..., rest].
+Dims blocksFirstOrder(Builder& b, ValueId x, const Dims& blocks) {
+  require(blocks.size() < b.rank(x) && std::ranges::all_of(blocks, [](int64_t block) { return block >= 1; }),
+          "the blocks ", blocks, " do not fit ", b.tensor(x));
+  Dims order;
+  for (const int64_t i : Dims::range(0, blocks.size())) order.append(2 * i + 2);
+  order.append(0);
+  for (const int64_t i : Dims::range(0, blocks.size() + 1)) order.append(2 * i + 1);
+  return order;
+}
+
+/// Reshapes the first `count` axes to `opened`, transposes, and reshapes them to `closed`. Meanwhile the rest are one
+/// axis.
+ValueId regroup(Builder& b, ValueId x, size_t count, Values opened, const Dims& order, Values closed) {
+  opened.push_back(sizeOfAxes(b, x, count, b.rank(x)));
+  for (const int64_t axis : Dims::range(count, b.rank(x))) closed.push_back(sizeOfAxis(b, x, axis));
+  return reshape(b, transpose(b, reshape(b, x, concat(b, opened, 0)), order), concat(b, closed, 0));
+}
+
+ValueId padSpace(Builder& b, ValueId x, size_t count, ValueId pairs) {
+  const Values sides = unstack(b, reshapeTo(b, pairs, {-1, 2}), 1, 2);
+  return pad(b, x, Dims::range(1, count + 1), sides[0], sides[1], PadMode::Constant, kNone);
+}
+
 }  // namespace
 
 ValueId sizeOfAxes(Builder& b, ValueId x, size_t first, size_t last) {
@@ -42,6 +64,13 @@ ValueId sizeOfAxes(Builder& b, ValueId x, size_t first, size_t last) {
   const ValueId part = sliceAxis(b, shapeOf(b, x), 0, static_cast<int64_t>(first), static_cast<int64_t>(last));
   return sizes.size() == 1 ? part : reduce(b, part, Reduction::Product, {0}, true);
 }
+
+ValueId sizeOfAxis(Builder& b, ValueId x, int64_t axis) {
+  const size_t position = normalizeAxis(axis, b.rank(x));
+  return sizeOfAxes(b, x, position, position + 1);
+}
+
+ValueId asInt64List(Builder& b, ValueId x) { return reshapeTo(b, cast(b, x, DType::Int64), {-1}); }
 
 ValueId element(Builder& b, ValueId vector, int64_t i) { return gather(b, vector, b.list({i}), 0); }
 
@@ -114,9 +143,8 @@ Values split(Builder& b, ValueId x, int64_t axis, std::span<const int64_t> lengt
 
 Values splitEvenly(Builder& b, ValueId x, int64_t axis, size_t count) {
   require(count > 0, "cannot split into no parts");
-  const size_t position = normalizeAxis(axis, b.rank(x));
   const auto n = static_cast<int64_t>(count);
-  const ValueId size = sizeOfAxes(b, x, position, position + 1);
+  const ValueId size = sizeOfAxis(b, x, axis);
   const ValueId length = scaled(b, Function::Divide, scaled(b, Function::Add, size, n - 1), n);
   Values parts;
   for (int64_t i = 0; i < n; ++i) {
@@ -192,13 +220,39 @@ ValueId depthToSpace(Builder& b, ValueId x, int64_t block, BlockOrder order) {
                         0));
 }
 
-ValueId spaceToDepth(Builder& b, ValueId x, int64_t block) {
+ValueId spaceToDepth(Builder& b, ValueId x, int64_t block, BlockOrder order) {
   const Values size = imageSizes(b, x, block);
   const ValueId height = scaled(b, Function::Divide, size[1], block);
   const ValueId width = scaled(b, Function::Divide, size[2], block);
   const ValueId opened =
       reshape(b, x, concat(b, {size[0], height, b.list({block}), width, b.list({block}), size[3]}, 0));
-  return reshape(b, transpose(b, opened, {0, 1, 3, 2, 4, 5}), concat(b, {size[0], height, width, b.list({-1})}, 0));
+  const ValueId moved =
+      transpose(b, opened, order == BlockOrder::DepthLast ? Dims{0, 1, 3, 2, 4, 5} : Dims{0, 1, 3, 5, 2, 4});
+  return reshape(b, moved, concat(b, {size[0], height, width, b.list({-1})}, 0));
+}
+
+ValueId spaceToBatch(Builder& b, ValueId x, const Dims& blocks, ValueId pairs) {
+  const Dims order = blocksFirstOrder(b, x, blocks);
+  x = padSpace(b, x, blocks.size(), pairs);
+  Values opened{sizeOfAxis(b, x, 0)};
+  Values closed{scaled(b, Function::Multiply, opened[0], elementCount(blocks))};
+  for (const int64_t i : Dims::range(0, blocks.size())) {
+    closed.push_back(scaled(b, Function::Divide, sizeOfAxis(b, x, i + 1), blocks[i]));
+    opened.insert(opened.end(), {closed.back(), b.list({blocks[i]})});
+  }
+  return regroup(b, x, blocks.size() + 1, opened, order, closed);
+}
+
+ValueId batchToSpace(Builder& b, ValueId x, const Dims& blocks, ValueId pairs) {
+  const Dims order = inverse(blocksFirstOrder(b, x, blocks));
+  Values closed{scaled(b, Function::Divide, sizeOfAxis(b, x, 0), elementCount(blocks))};
+  Values opened{b.list(blocks), closed[0]};
+  for (const int64_t i : Dims::range(0, blocks.size())) {
+    opened.push_back(sizeOfAxis(b, x, i + 1));
+    closed.push_back(scaled(b, Function::Multiply, opened.back(), blocks[i]));
+  }
+  return padSpace(b, regroup(b, x, blocks.size() + 1, opened, order, closed), blocks.size(),
+                  apply(b, Function::Negate, {pairs}));
 }
 
 }  // namespace ocellus::ops

@@ -9,6 +9,9 @@ namespace ocellus::ops {
 
 /// The product of the sizes of the axes from `first` up to `last`, as a vector of one Int64.
 ValueId sizeOfAxes(Builder& b, ValueId x, size_t first, size_t last);
+ValueId sizeOfAxis(Builder& b, ValueId x, int64_t axis);
+/// All elements, as a vector of Int64.
+ValueId asInt64List(Builder& b, ValueId x);
 /// Element i of a vector, as a vector of one.
 ValueId element(Builder& b, ValueId vector, int64_t i);
 
@@ -52,6 +55,11 @@ ValueId padByPairs(Builder& b, ValueId x, ValueId pairs, PadMode mode, ValueId v
 enum class BlockOrder : uint8_t { DepthLast, DepthFirst };
 /// These two take and give [batch, height, width, channels].
 ValueId depthToSpace(Builder& b, ValueId x, int64_t block, BlockOrder order);
-ValueId spaceToDepth(Builder& b, ValueId x, int64_t block);
+ValueId spaceToDepth(Builder& b, ValueId x, int64_t block, BlockOrder order = BlockOrder::DepthLast);
+
+/// TensorFlow's pair, on [batch, one axis for each of `blocks`, ...]. `pairs` has (before, after) for each
+/// of those axes: zeros to add first, or elements to remove last.
+ValueId spaceToBatch(Builder& b, ValueId x, const Dims& blocks, ValueId pairs);
+ValueId batchToSpace(Builder& b, ValueId x, const Dims& blocks, ValueId pairs);
 
 }  // namespace ocellus::ops

@@ -30,7 +30,7 @@ ValueId asReshape(Builder& b, const Node& node) {
 
 ValueId gatherAsSlice(Builder& b, const Node& node) {
   const Graph& graph = b.graph();
-  if (node.op != &ops::kGather || !hasStaticShapes(graph, node)) return kNone;
+  if (!ops::isPlainGather(graph.call(node)) || !hasStaticShapes(graph, node)) return kNone;
   const Tensor* indices = graph.constant(node.inputs[1]);
   if (indices == nullptr || indices->count() != 1) return kNone;
   const size_t axis = ops::axisOf(graph.call(node));

@@ -46,6 +46,12 @@ constexpr std::array kTraits{
 
 const Traits& traits(DType dtype) { return kTraits[static_cast<size_t>(dtype)]; }
 
+/// Going to float by way of double would round twice.
+template <class Integer>
+double roundedTo(DType to, Integer value) {
+  return to == DType::Float32 ? static_cast<float>(value) : static_cast<double>(value);
+}
+
 }  // namespace
 
 size_t elementSize(DType dtype) { return traits(dtype).size; }
@@ -65,12 +71,20 @@ void storeScalar(DType dtype, void* data, size_t index, Scalar value) {
 Scalar convertScalar(Scalar value, DType from, DType to) {
   if (isFloat(from)) {
     value.integer = to == DType::Bool ? static_cast<int64_t>(value.real != 0) : saturateToInteger(value.real);
+    if (to == DType::Uint64 && value.real >= 0x1p63) value.integer = saturateToInteger(value.real - 0x1p63) | INT64_MIN;
+  } else if (from == DType::Uint64) {
+    value.real = roundedTo(to, static_cast<uint64_t>(value.integer));
   } else {
-    value.real = static_cast<double>(value.integer);
+    value.real = roundedTo(to, value.integer);
   }
   uint64_t element = 0;
   storeScalar(to, &element, 0, value);
   return loadScalar(to, &element, 0);
+}
+
+bool isLess(DType dtype, Scalar a, Scalar b) {
+  if (dtype == DType::Uint64) return static_cast<uint64_t>(a.integer) < static_cast<uint64_t>(b.integer);
+  return isFloat(dtype) ? a.real < b.real : a.integer < b.integer;
 }
 
 }  // namespace ocellus

@@ -29,5 +29,6 @@ Scalar loadScalar(DType dtype, const void* data, size_t index);
 void storeScalar(DType dtype, void* data, size_t index, Scalar value);
 /// A cast: floats truncate toward zero, and the result is what `to` can hold.
 Scalar convertScalar(Scalar value, DType from, DType to);
+bool isLess(DType dtype, Scalar a, Scalar b);
 
 }  // namespace ocellus

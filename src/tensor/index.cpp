@@ -50,4 +50,12 @@ void forEachIndex(const Shape& shape, FunctionRef<void(const Index&, size_t)> vi
   } while (index.advance(shape));
 }
 
+void forEachLine(const AxisSplit& split, FunctionRef<void(size_t first, size_t ordinal)> visit) {
+  for (size_t outer = 0; outer < split.outer; ++outer) {
+    for (size_t inner = 0; inner < split.inner; ++inner) {
+      visit(outer * split.size * split.inner + inner, outer * split.inner + inner);
+    }
+  }
+}
+
 }  // namespace ocellus

@@ -36,5 +36,7 @@ class Index {
 
 /// Visits every position of `shape` in row-major order, with its ordinal.
 void forEachIndex(const Shape& shape, FunctionRef<void(const Index&, size_t)> visit);
+/// Visits each line along the middle of the split, with the offset of its first element and its ordinal.
+void forEachLine(const AxisSplit& split, FunctionRef<void(size_t first, size_t ordinal)> visit);
 
 }  // namespace ocellus

@@ -91,6 +91,7 @@ size_t Tensor::byteSize() const {
 
 double Tensor::real(size_t i) const {
   const Scalar value = load(i);
+  if (dtype_ == DType::Uint64) return static_cast<double>(static_cast<uint64_t>(value.integer));
   return isFloat(dtype_) ? value.real : static_cast<double>(value.integer);
 }
 

@@ -206,7 +206,13 @@ TEST_F(Primitives, Pad) {
   EXPECT_TRUE(is(padded(2, 1, PadMode::Edge), {6}, {1, 1, 1, 2, 3, 3}));
   EXPECT_TRUE(is(pad(b, counted({2, 2}), {0, 1}, b.list({1, 0}), b.list({0, 1}), PadMode::Reflect, kNone), {3, 3},
                  {2, 3, 2, 0, 1, 0, 2, 3, 2}));
-  EXPECT_TRUE(failsWith(Unsupported, "wider", [&] { padded(3, 0, PadMode::Reflect); }));
+  EXPECT_TRUE(is(padded(5, 4, PadMode::Reflect), {12}, {2, 1, 2, 3, 2, 1, 2, 3, 2, 1, 2, 3}));
+  EXPECT_TRUE(is(padded(4, 4, PadMode::Symmetric), {11}, {3, 3, 2, 1, 1, 2, 3, 3, 2, 1, 1}));
+  EXPECT_TRUE(is(padded(4, 1, PadMode::Wrap), {8}, {3, 1, 2, 3, 1, 2, 3, 1}));
+  EXPECT_TRUE(is(padded(-1, 3, PadMode::Reflect), {5}, {2, 3, 2, 3, 2}));
+  EXPECT_TRUE(is(padded(2, -2, PadMode::Reflect), {3}, {1, 1, 1}));
+  EXPECT_TRUE(failsWith(InvalidModel, "nothing to pad with", [&] { padded(-3, 1, PadMode::Edge); }));
+  EXPECT_TRUE(failsWith(LimitExceeded, "too often", [&] { padded(0, 250'000, PadMode::Wrap); }));
 }
 
 TEST_F(Primitives, Movement) {

@@ -1,0 +1,91 @@
+#include "ops/random.h"
+
+#include <chrono>
+#include <cmath>
+#include <numbers>
+
+#include "base/error.h"
+#include "ops/checks.h"
+#include "ops/elementwise.h"
+#include "ops/movement.h"
+#include "ops/reduction.h"
+#include "ops/shape_composites.h"
+#include "ops/view.h"
+
+namespace ocellus::ops {
+namespace {
+
+/// SplitMix64 (Steele, Lea and Flood, 2014).
+uint64_t nextBits(uint64_t& state) {
+  uint64_t z = state += 0x9e3779b97f4a7c15;
+  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+  return z ^ (z >> 31);
+}
+
+/// Shared by all nodes without a seed. The steady clock is the finer of the two.
+uint64_t& unseededState() {
+  auto time = static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
+  static uint64_t state =
+      nextBits(time) + static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
+  return state;
+}
+
+void infer(Call& call) {
+  const auto dtype = call.choice<DType>("dtype");
+  if (!isFloat(dtype)) unsupported("random ", dtype, " numbers");
+  const size_t rank = listLength(call.input(0), "a shape");
+  const std::optional<Dims> shape = integerList(call.input(0), rank, "the shape");
+  for (const int64_t size : shape.value_or(Dims())) require(size >= 0, "the shape has the size ", size);
+  call.outputs.emplace_back(dtype, shape.value_or(Shape::filled(rank, kUnknown)));
+}
+
+void draw(const Call& call) {
+  const Tensor& output = call.output();
+  uint64_t& state = call.inputs[1] ? *reinterpret_cast<uint64_t*>(call.input(1).data()) : unseededState();
+  // No more bits than the type has, or rounding could reach 1.
+  const uint64_t mask = UINT64_MAX << (output.dtype() == DType::Float32 ? 40 : 11);
+  const auto uniform = [&] { return static_cast<double>(nextBits(state) & mask) * 0x1p-64; };
+  const bool normal = call.integer("normal") != 0;
+  for (size_t i = 0, count = output.count(); i < count; ++i) {
+    const double u = uniform();
+    // Box and Muller's transform.
+    output.store(i, {normal ? std::sqrt(-2 * std::log(1 - u)) * std::cos(2 * std::numbers::pi * uniform()) : u});
+  }
+}
+
+ValueId emitRandom(Builder& b, ValueId shape, Seed seed, DType dtype, bool normal) {
+  const ValueId state = seed ? b.variable(Tensor::list({static_cast<int64_t>(nextBits(*seed))})) : kNone;
+  return b.emit(kRandom, {shape, state}, {attribute(dtype), attribute(normal)});
+}
+
+}  // namespace
+
+const Operator kRandom{
+    .signature = "random(Tensor shape, Tensor(a!)? state, *, ScalarType dtype, bool normal) -> Tensor",
+    .infer = infer,
+    .evaluate = draw,
+    .effects = {.random = true, .randomFlag = {}, .writes = {}, .writeFlag = {}},
+};
+
+ValueId randomUniform(Builder& b, ValueId shape, Seed seed, DType dtype) {
+  return emitRandom(b, shape, seed, dtype, false);
+}
+
+ValueId randomNormal(Builder& b, ValueId shape, Seed seed, DType dtype) {
+  return emitRandom(b, shape, seed, dtype, true);
+}
+
+ValueId multinomial(Builder& b, ValueId logits, ValueId samples, Seed seed) {
+  using enum Function;
+  requireRank(b.tensor(logits), 2, "the log-probabilities");
+  const ValueId weights = apply(b, Exp, {apply(b, Subtract, {logits, reduce(b, logits, Reduction::Max, {1}, true)})});
+  const ValueId totals = unsqueeze(b, cumulate(b, weights, Add, 1), {1});
+  const ValueId shape = concat(b, {sizeOfAxis(b, logits, 0), asInt64List(b, samples), b.list({1})}, 0);
+  // The class that is drawn is the first whose running total exceeds a random share of the whole.
+  const ValueId share =
+      apply(b, Multiply, {randomUniform(b, shape, seed, b.dtype(logits)), sliceAxis(b, totals, 2, -1, INT64_MAX)});
+  return argReduce(b, apply(b, Less, {share, totals}), Reduction::Max, 2, false);
+}
+
+}  // namespace ocellus::ops
