@@ -32,11 +32,38 @@ OCELLUS_KERNEL void blendTaps(const Blend& shared) {
   }
 }
 
+OCELLUS_KERNEL void blendAnyTaps(const Blend& job) {
+  for (size_t run = 0; run < job.runs; ++run) {
+    for (size_t i = 0; i < job.length; i += kLanes) {
+      Float4 sum{};
+      for (size_t entry = run * job.taps; entry < (run + 1) * job.taps; ++entry) {
+        sum = multiplyAdd(load(job.input + job.positions[entry] * job.inputStride + i), loadSplat(job.weights + entry),
+                          sum);
+      }
+      storeUpTo(job.output + run * job.outputStride + i, sum, job.length - i);
+    }
+  }
+}
+
 }  // namespace
 
 void blend(const Blend& job) {
-  if (job.taps == 1) return blendTaps<1>(job);
-  job.taps == 2 ? blendTaps<2>(job) : blendTaps<4>(job);
+  switch (job.taps) {
+    case 1: return blendTaps<1>(job);
+    case 2: return blendTaps<2>(job);
+    case 4: return blendTaps<4>(job);
+    default: return blendAnyTaps(job);
+  }
+}
+
+void accumulateSample(Accumulate how, const PixelSample& sample, const float* image, size_t channels, float* output) {
+  for (size_t i = 0; i < channels; i += kLanes) {
+    Float4 sum = how == Accumulate::Add ? load(output + i) : Float4{};
+    for (size_t tap = 0; tap < sample.taps; ++tap) {
+      sum = multiplyAdd(load(image + sample.pixels[tap] * channels + i), loadSplat(sample.weights + tap), sum);
+    }
+    storeUpTo(output + i, how == Accumulate::Max ? max(load(output + i), sum) : sum, channels - i);
+  }
 }
 
 }  // namespace ocellus::kernels

@@ -1,4 +1,4 @@
-// Weighted sums of one, two or four runs of floats: both passes of a separable resize.
+// Weighted sums of runs of floats: both passes of a separable resize, and samples of an image.
 #pragma once
 
 #include <cstddef>
@@ -21,5 +21,17 @@ struct Blend {
 };
 
 void blend(const Blend& job);
+
+/// A weighted sum of up to four pixels. With none, it is zero.
+struct PixelSample {
+  size_t taps;
+  size_t pixels[4];
+  float weights[4];
+};
+
+enum class Accumulate : uint8_t { Replace, Add, Max };
+
+/// Combines a sample of a dense image with the pixel at `output`.
+void accumulateSample(Accumulate how, const PixelSample& sample, const float* image, size_t channels, float* output);
 
 }  // namespace ocellus::kernels

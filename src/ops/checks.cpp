@@ -15,6 +15,14 @@ void requireRank(const Tensor& tensor, size_t rank, const char* what) {
   require(tensor.rank() == rank, what, " must have ", rank, " dimensions, but is ", tensor);
 }
 
+void requireShape(const Tensor& tensor, const Shape& shape, const char* what) {
+  bool agrees = tensor.rank() == shape.size();
+  for (size_t axis = 0; agrees && axis < shape.size(); ++axis) {
+    agrees = tensor.shape()[axis] == shape[axis] || tensor.shape()[axis] == kUnknown || shape[axis] == kUnknown;
+  }
+  require(agrees, what, " must have the shape ", shape, ", but is ", tensor);
+}
+
 std::optional<Dims> integerList(const Tensor& tensor, size_t length, const char* what) {
   const int64_t count = elementCount(tensor.shape());
   require(isInteger(tensor.dtype()) && (count == kUnknown || count == static_cast<int64_t>(length)), what, " must be ",

@@ -6,6 +6,7 @@
 namespace ocellus::ops {
 
 extern const Operator kPool;
+extern const Operator kLabelOfMax;
 
 enum class PoolKind : uint8_t {
   /// Padding and NaN never win.
@@ -13,6 +14,7 @@ enum class PoolKind : uint8_t {
   Average,
   /// The divisor counts the padding too, though not what a rounded-up window adds beyond it.
   AverageWithPadding,
+  Sum,
 };
 
 struct PoolOptions {
@@ -26,6 +28,9 @@ struct PoolOptions {
 
 /// x is [batch, height, width, channels].
 ValueId pool(Builder& b, ValueId x, const PoolOptions& options);
+/// For each window, the element of `labels` at the first place that has the maximum, or 0 if there is
+/// none. The labels have the shape of x, or one channel.
+ValueId labelOfMax(Builder& b, ValueId x, ValueId labels, const PoolOptions& options);
 
 WindowAxes poolWindow(const Call& call);
 

@@ -2,7 +2,9 @@
 
 #include "ops/bit_cast.h"
 #include "ops/convolution.h"
+#include "ops/crop.h"
 #include "ops/elementwise.h"
+#include "ops/fourier.h"
 #include "ops/grid_sample.h"
 #include "ops/image_process.h"
 #include "ops/indexing.h"
@@ -11,13 +13,16 @@
 #include "ops/movement.h"
 #include "ops/packed_matrix.h"
 #include "ops/pad.h"
+#include "ops/patches.h"
 #include "ops/pool.h"
 #include "ops/quantization.h"
 #include "ops/random.h"
+#include "ops/recurrent.h"
 #include "ops/reduction.h"
 #include "ops/resize.h"
 #include "ops/search.h"
 #include "ops/state.h"
+#include "ops/suppression.h"
 #include "ops/view.h"
 
 namespace ocellus::ops {
@@ -28,7 +33,8 @@ std::span<const Operator* const> allOperators() {
       &kExpand,    &kGather,      &kGridSample, &kGridScatter, &kImageProcess,  &kMatMul,      &kPad,     &kPool,
       &kRange,     &kReduce,      &kReshape,    &kResize,      &kShape,         &kSlice,       &kSoftmax, &kSqueeze,
       &kTile,      &kTranspose,   &kUnsqueeze,  &kQuantize,    &kDequantize,    &kUnpack,      &kScatter, &kBitCast,
-      &kCumulate,  &kDeterminant, &kNonZero,    &kRandom,      &kTopK,          &kTypedMatMul, &kUnique,
+      &kCumulate,  &kDeterminant, &kNonZero,    &kRandom,      &kTopK,          &kTypedMatMul, &kUnique,  &kCrop,
+      &kDft,       &kFold,        &kLabelOfMax, &kRecurrent,   &kSuppress,      &kUnfold,
   };
   return kAll;
 }

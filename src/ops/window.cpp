@@ -12,12 +12,14 @@ namespace {
 /// Keeps all window arithmetic far from overflow.
 constexpr int64_t kMaxWindowNumber = 1 << 24;
 
-Dims checkedPair(const Dims& pair, int64_t least, const char* what) {
-  require(pair.size() == 2 && pair[0] >= least && pair[1] >= least, "the ", what, " ", pair, " is not valid");
-  if (std::max(pair[0], pair[1]) > kMaxWindowNumber) {
-    fail(ErrorCode::LimitExceeded, "the ", what, " ", pair, " is over the limit of ", kMaxWindowNumber);
+void checkNumbers(const Dims& numbers, size_t axes, int64_t least, const char* what) {
+  require(numbers.size() == axes, "the ", what, " ", numbers, " is not valid for ", axes, " axes");
+  for (const int64_t number : numbers) {
+    require(number >= least, "the ", what, " ", numbers, " is not valid");
+    if (number > kMaxWindowNumber) {
+      fail(ErrorCode::LimitExceeded, "the ", what, " ", numbers, " is over the limit of ", kMaxWindowNumber);
+    }
   }
-  return pair;
 }
 
 }  // namespace
@@ -37,16 +39,22 @@ Attributes Window::attributes(const Attributes& more) const {
   return all;
 }
 
+void Window::check(size_t axes) const {
+  checkNumbers(strides, axes, 1, "stride");
+  checkNumbers(dilations, axes, 1, "dilation");
+  checkNumbers(before, axes, 0, "padding");
+  checkNumbers(after, axes, 0, "padding");
+}
+
 WindowAxes declaredWindow(const Call& call, const Dims& kernel) {
   requireRank(call.input(0), 4, "the input");
-  checkedPair(kernel, 1, "kernel size");
-  const Dims strides = checkedPair(call.dims("strides"), 1, "stride");
-  const Dims dilations = checkedPair(call.dims("dilations"), 1, "dilation");
-  const Dims before = checkedPair(call.dims("before"), 0, "padding");
-  const Dims after = checkedPair(call.dims("after"), 0, "padding");
+  checkNumbers(kernel, 2, 1, "kernel size");
+  const Window window{call.dims("strides"), call.dims("dilations"), {}, call.dims("before"), call.dims("after")};
+  window.check(2);
   WindowAxes axes{};
   for (size_t i = 0; i < 2; ++i) {
-    axes[i] = {call.shape(0)[i + 1], kUnknown, kernel[i], strides[i], dilations[i], before[i], after[i]};
+    axes[i] = {call.shape(0)[i + 1], kUnknown,         kernel[i],      window.strides[i],
+               window.dilations[i],  window.before[i], window.after[i]};
     if (axes[i].input != kUnknown) toSize(axes[i].input);
   }
   return axes;

@@ -20,7 +20,7 @@ enum class Rounding : uint8_t {
 
 #define OCELLUS_WINDOW_ARGUMENTS "int[2] strides, int[2] dilations, Padding padding, int[2] before, int[2] after"
 
-/// Each list is (height, width).
+/// Each list has one number for each spatial axis: for the primitives, (height, width).
 struct Window {
   Dims strides{1, 1};
   Dims dilations{1, 1};
@@ -30,6 +30,8 @@ struct Window {
 
   /// The attributes of OCELLUS_WINDOW_ARGUMENTS, followed by `more`.
   Attributes attributes(const Attributes& more) const;
+  /// Throws unless this is a valid window along that many axes.
+  void check(size_t axes) const;
 };
 
 /// The taps of one window that fall inside the input.

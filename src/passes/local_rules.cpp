@@ -47,6 +47,7 @@ ValueId poolAsReduction(Builder& b, const Node& node) {
   for (const ops::WindowAxis& axis : ops::poolWindow(call)) {
     if (axis.output != 1 || axis.kernel != axis.input || axis.span() != axis.input || axis.before != 0) return kNone;
   }
+  if (call.choice<ops::PoolKind>("kind") == ops::PoolKind::Sum) return kNone;
   const bool largest = call.choice<ops::PoolKind>("kind") == ops::PoolKind::Max;
   return ops::reduce(b, node.inputs[0], largest ? ops::Reduction::Max : ops::Reduction::Mean, {1, 2}, true);
 }

@@ -26,4 +26,8 @@ struct Suppression {
 /// Greedy non-maximum suppression. Gives the positions of the boxes that are kept, best first.
 std::vector<uint32_t> suppress(const Suppression& job);
 
+/// The same, but each box that is kept also multiplies the others' scores by exp(-overlap² / (2 sigma)).
+/// `scores` gets what has become of them all.
+std::vector<uint32_t> suppressSoftly(const Suppression& job, float sigma, std::vector<float>& scores);
+
 }  // namespace ocellus::postprocess

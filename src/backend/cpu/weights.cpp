@@ -7,7 +7,8 @@ namespace ocellus::cpu {
 namespace {
 
 const Packing* packingFor(const Call& call) {
-  for (const Packing* packing : {&kDepthwisePacking, &kConvPacking, &kConvTransposePacking, &kMatMulPacking}) {
+  for (const Packing* packing :
+       {&kDepthwisePacking, &kConvPacking, &kConvTransposePacking, &kMatMulPacking, &kRecurrentPacking}) {
     if (packing->applies(call)) return packing;
   }
   return nullptr;

@@ -17,6 +17,7 @@ extern const Packing kConvPacking;
 extern const Packing kDepthwisePacking;
 extern const Packing kConvTransposePacking;
 extern const Packing kMatMulPacking;
+extern const Packing kRecurrentPacking;
 
 class PackedWeight final : public PreparedWeight {
  public:
