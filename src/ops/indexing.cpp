@@ -64,7 +64,13 @@ void inferRange(Call& call) {
     require(step != 0, "a range has the step 0");
     // In the range's own precision: in double, the floats 0.3 and 0.1 would give four steps.
     const auto rounded = [&](double x) { return call.input(0).dtype() == DType::Float32 ? static_cast<float>(x) : x; };
-    const double steps = rounded(rounded(call.input(1).real(0) - call.input(0).real(0)) / step);
+    double span = rounded(call.input(1).real(0) - call.input(0).real(0));
+    int64_t exact = 0;
+    if (call.input(0).dtype() == DType::Int64 &&
+        !__builtin_sub_overflow(call.input(1).integer(0), call.input(0).integer(0), &exact)) {
+      span = static_cast<double>(exact);
+    }
+    const double steps = rounded(span / step);
     count = std::max<int64_t>(saturateToInteger(std::ceil(steps)), 0);
   }
   call.outputs.emplace_back(call.input(0).dtype(), Shape{count});

@@ -32,8 +32,8 @@ ValueId hardSigmoid(Builder& b, ValueId x, double alpha, double beta) {
   return clamp(b, affine(b, x, alpha, beta), 0, 1);
 }
 
-ValueId elu(Builder& b, ValueId x, double alpha) {
-  const ValueId negative = affine(b, apply(b, Exp, {applyScalar(b, Minimum, x, 0)}), alpha, -alpha);
+ValueId elu(Builder& b, ValueId x, double alpha, double rate) {
+  const ValueId negative = affine(b, apply(b, Exp, {affine(b, applyScalar(b, Minimum, x, 0), rate, 0)}), alpha, -alpha);
   return apply(b, Add, {relu(b, x), negative});
 }
 
@@ -41,6 +41,15 @@ ValueId logSoftmax(Builder& b, ValueId x, int64_t axis) {
   const ValueId shifted = apply(b, Subtract, {x, reduce(b, x, Reduction::Max, {axis}, true)});
   const ValueId sum = reduce(b, apply(b, Exp, {shifted}), Reduction::Sum, {axis}, true);
   return apply(b, Subtract, {shifted, apply(b, Log, {sum})});
+}
+
+ValueId logSumExp(Builder& b, ValueId x, const Dims& axes, bool keepAxes) {
+  // Taking out the largest keeps the sum in range, unless that is itself infinite.
+  const ValueId largest = reduce(b, x, Reduction::Max, axes, true);
+  const ValueId shift = apply(b, Select, {apply(b, IsInf, {largest}), b.scalar(0, b.dtype(x)), largest});
+  const ValueId sum = reduce(b, apply(b, Exp, {apply(b, Subtract, {x, shift})}), Reduction::Sum, axes, true);
+  const ValueId result = apply(b, Add, {apply(b, Log, {sum}), shift});
+  return keepAxes ? result : squeeze(b, result, axes);
 }
 
 ValueId sumOfSquares(Builder& b, ValueId x, const Dims& axes, bool keepAxes) {

@@ -13,9 +13,10 @@ ValueId reciprocal(Builder& b, ValueId x);
 /// x * scale + shift.
 ValueId affine(Builder& b, ValueId x, double scale, double shift);
 ValueId hardSigmoid(Builder& b, ValueId x, double alpha, double beta);
-/// x where positive, else alpha * (exp(x) - 1).
-ValueId elu(Builder& b, ValueId x, double alpha);
+/// x where positive, else alpha * (exp(x * rate) - 1).
+ValueId elu(Builder& b, ValueId x, double alpha, double rate = 1);
 ValueId logSoftmax(Builder& b, ValueId x, int64_t axis);
+ValueId logSumExp(Builder& b, ValueId x, const Dims& axes, bool keepAxes);
 ValueId sumOfSquares(Builder& b, ValueId x, const Dims& axes, bool keepAxes);
 
 /// Shapes a vector so that it broadcasts along one axis of a tensor of that rank.

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "ops/checks.h"
+#include "ops/elementwise.h"
+#include "ops/math_composites.h"
 #include "ops/view.h"
 
 namespace ocellus::ops {
@@ -160,6 +162,7 @@ const Operator kSoftmax{
 };
 
 ValueId reduce(Builder& b, ValueId x, Reduction kind, const Dims& axes, bool keepAxes) {
+  if (axes.empty()) return x;
   const ValueId result = b.emit(kReduce, {x}, {attribute(kind), axes});
   return keepAxes ? result : squeeze(b, result, axes);
 }
@@ -173,7 +176,10 @@ ValueId cumulate(Builder& b, ValueId x, Function function, int64_t axis, bool ex
   return b.emit(kCumulate, {x}, {attribute(function), axis, attribute(exclusive), attribute(reverse)});
 }
 
-ValueId softmax(Builder& b, ValueId x, int64_t axis) { return b.emit(kSoftmax, {x}, {axis}); }
+ValueId softmax(Builder& b, ValueId x, int64_t axis) {
+  if (b.dtype(x) == DType::Float64) return apply(b, Function::Exp, {logSoftmax(b, x, axis)});
+  return b.emit(kSoftmax, {x}, {axis});
+}
 
 Scalar identityOf(Function function, DType dtype) {
   const bool isSigned = dtype == DType::Int8 || dtype == DType::Int16 || dtype == DType::Int32 || dtype == DType::Int64;

@@ -5,7 +5,6 @@
 #include "ops/elementwise.h"
 #include "ops/grid_sample.h"
 #include "ops/math_composites.h"
-#include "ops/matmul.h"
 #include "ops/movement.h"
 #include "ops/pool.h"
 #include "ops/resize.h"
@@ -99,16 +98,6 @@ ValueId pooling(Op& op, PoolKind kind) {
 template <Reduction Kind>
 ValueId globalPool(Op& op) {
   return reduce(op.b, op.input(0), Kind, Dims::range(2, op.b.rank(op.input(0))), true);
-}
-
-ValueId gemm(Op& op) {
-  Builder& b = op.b;
-  requireRank(b.tensor(op.input(0)), 2, "the first matrix");
-  requireRank(b.tensor(op.input(1)), 2, "the second matrix");
-  const ValueId left = op.flag("transA") ? swapLastAxes(b, op.input(0)) : op.input(0);
-  const ValueId product = affine(b, matMul(b, left, op.input(1), kNone, op.flag("transB")), op.real("alpha", 1), 0);
-  const double beta = op.real("beta", 1);
-  return op.optionalInput(2) == kNone ? product : apply(b, Function::Add, {product, affine(b, op.input(2), beta, 0)});
 }
 
 ValueId batchNormalization(Op& op) {
@@ -206,7 +195,6 @@ constexpr Translation<std::string_view, Op> kOperators[] = {
     {"BatchNormalization", batchNormalization},
     {"Conv", convolution},
     {"ConvTranspose", transposedConvolution},
-    {"Gemm", gemm},
     {"GlobalAveragePool", globalPool<Reduction::Mean>},
     {"GlobalMaxPool", globalPool<Reduction::Max>},
     {"GridSample", sampleAtGrid},
@@ -218,7 +206,6 @@ constexpr Translation<std::string_view, Op> kOperators[] = {
            {op.requiredInteger("size"), op.real("alpha", 1e-4), op.real("beta", 0.75), op.real("bias", 1)});
      }},
     {"LayerNormalization", layerNormalization},
-    {"MatMul", [](Op& op) { return matMul(op.b, op.input(0), op.input(1)); }},
     {"MaxPool", [](Op& op) { return pooling(op, PoolKind::Max); }},
     {"Resize", resizeOperator},
     {"Upsample", upsample},

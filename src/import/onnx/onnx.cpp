@@ -79,8 +79,9 @@ class OnnxImporter final : public Importer {
       require(model_.opset != 0 || !isStandardDomain(node.domain),
               "the .onnx file is cut off or damaged: it has no standard opset");
       Op op(*this, inputs, node, model_.opset);
-      Values results =
-          translateWith({neuralOperators(), mathOperators(), tensorOperators()}, std::string_view(type), op);
+      Values results = translateWith({neuralOperators(), mathOperators(), reductionOperators(), tensorOperators(),
+                                      indexOperators(), randomOperators()},
+                                     std::string_view(type), op);
       op.rejectUnreadAttributes();
       return results;
     });

@@ -42,7 +42,10 @@ using Table = std::span<const Translation<std::string_view, Op>>;
 
 Table neuralOperators();
 Table mathOperators();
+Table reductionOperators();
 Table tensorOperators();
+Table indexOperators();
+Table randomOperators();
 
 Tensor floatList(std::span<const float> values);
 

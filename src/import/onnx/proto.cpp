@@ -17,9 +17,6 @@ namespace {
 using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 
-constexpr int32_t kFloat16 = 10;
-constexpr int32_t kBfloat16 = 16;
-
 /// One field of a message.
 struct Field {
   uint32_t number;

@@ -59,6 +59,9 @@ struct ModelProto {
 ModelProto parseModel(Bytes file);
 Tensor parseTensor(std::string_view encoded);
 
+inline constexpr int32_t kFloat16 = 10;
+inline constexpr int32_t kBfloat16 = 16;
+
 /// Throws UNSUPPORTED for a type that the engine lacks. 16-bit floats count as Float32.
 DType dtypeOf(int64_t elementType);
 

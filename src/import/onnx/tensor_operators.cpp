@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "import/common_translations.h"
+#include "import/onnx/conversions.h"
+#include "import/onnx/digits.h"
 #include "import/onnx/operator.h"
 #include "ops/checks.h"
 #include "ops/shape_composites.h"
@@ -19,17 +21,12 @@ std::optional<Tensor> tensorAttribute(Op& op) {
   return parseTensor(*value->tensor);
 }
 
-ValueId integerList(Builder& b, std::span<const int64_t> values) {
-  return b.constant(Tensor::copyOf(DType::Int64, {std::ssize(values)},
-                                   {reinterpret_cast<const uint8_t*>(values.data()), values.size_bytes()}));
-}
-
 ValueId constant(Op& op) {
   if (const std::optional<Tensor> value = tensorAttribute(op)) return op.b.constant(*value);
   if (op.find("value_float")) return op.b.scalar(op.real("value_float", 0));
   if (op.find("value_int")) return squeeze(op.b, op.b.list({op.integer("value_int", 0)}), {0});
   if (const AttributeProto* list = op.find("value_floats")) return op.b.constant(floatList(list->floats));
-  if (const AttributeProto* list = op.find("value_ints")) return integerList(op.b, list->integers);
+  if (const AttributeProto* list = op.find("value_ints")) return integerConstants(op.b, list->integers);
   unsupported("a sparse or string value");
 }
 
@@ -38,11 +35,10 @@ ValueId constantOfShape(Op& op) {
   return expand(op.b, op.b.constant(value.reshaped({})), op.input(0));
 }
 
-ValueId dropout(Op& op) {
-  op.find("ratio");
-  op.find("seed");
-  if (op.tensorIndex(2) != -1 && op.constantInteger(2, "a training mode") != 0) unsupported("training_mode");
-  return op.input(0);
+ValueId numberRange(Op& op) {
+  // The attribute names the type in which 16-bit floats are counted, and they are held as float32.
+  op.requireDefault("stash_type", 1);
+  return translations::kRange(op);
 }
 
 ValueId flattenTensor(Op& op) {
@@ -52,15 +48,25 @@ ValueId flattenTensor(Op& op) {
 }
 
 ValueId padTensor(Op& op) {
-  static constexpr PadMode kModes[] = {PadMode::Constant, PadMode::Reflect, PadMode::Edge};
+  static constexpr PadMode kModes[] = {PadMode::Constant, PadMode::Reflect, PadMode::Edge, PadMode::Wrap};
   Builder& b = op.b;
   const ValueId x = op.input(0);
-  const PadMode mode = kModes[op.choice("mode", {"constant", "reflect", "edge"})];
+  const PadMode mode = kModes[op.choice("mode", {"constant", "reflect", "edge", "wrap"})];
   const AttributeProto* stated = op.find("pads");
-  const Values sides = splitEvenly(b, stated ? integerList(b, stated->integers) : op.input(1), 0, 2);
+  const Values sides = splitEvenly(b, stated ? integerConstants(b, stated->integers) : op.input(1), 0, 2);
   ValueId value = stated ? b.scalar(op.real("value", 0), b.dtype(x)) : op.optionalInput(2);
   if (value != kNone && elementCount(b.shape(value)) == 0) value = kNone;
   return pad(b, x, op.tensorIndex(3) != -1 ? op.axes(3) : Dims::range(0, b.rank(x)), sides[0], sides[1], mode, value);
+}
+
+ValueId centerCropPad(Op& op) {
+  Builder& b = op.b;
+  const ValueId x = op.input(0);
+  const Dims axes = op.dims("axes", Dims::range(0, b.rank(x)));
+  const ValueId growth =
+      apply(b, Function::Subtract, {asInt64List(b, op.input(1)), gather(b, shapeOf(b, x), b.list(axes), 0)});
+  const ValueId before = applyScalar(b, Function::Divide, growth, 2);
+  return pad(b, x, axes, before, apply(b, Function::Subtract, {growth, before}), PadMode::Constant, kNone);
 }
 
 /// Whether an element is, or may turn out to be, less than `limit`.
@@ -104,24 +110,24 @@ ValueId transposeTensor(Op& op) {
   return transpose(op.b, op.input(0), op.dims("perm", reversed));
 }
 
-ValueId blocksToSpace(Op& op) {
+template <ValueId (*Move)(Builder&, ValueId, int64_t, BlockOrder)>
+ValueId moveBlocks(Op& op) {
   const BlockOrder order = op.choice("mode", {"DCR", "CRD"}) == 0 ? BlockOrder::DepthLast : BlockOrder::DepthFirst;
-  return toChannelsFirst(op.b,
-                         depthToSpace(op.b, toChannelsLast(op.b, op.input(0)), op.requiredInteger("blocksize"), order));
+  return toChannelsFirst(op.b, Move(op.b, toChannelsLast(op.b, op.input(0)), op.requiredInteger("blocksize"), order));
 }
 
 constexpr Translation<std::string_view, Op> kOperators[] = {
+    {"CenterCropPad", centerCropPad},
     {"Concat", [](Op& op) { return concat(op.b, op.inputs(), op.requiredInteger("axis")); }},
     {"Constant", constant},
     {"ConstantOfShape", constantOfShape},
-    {"DepthToSpace", blocksToSpace},
-    {"Dropout", dropout},
+    {"DepthToSpace", moveBlocks<depthToSpace>},
     {"Expand", translations::kExpand},
     {"Flatten", flattenTensor},
-    {"Gather", [](Op& op) { return gather(op.b, op.input(0), op.input(1), op.integer("axis", 0)); }},
     {"Identity", kIdentity},
+    {"Pack", packCodes},
     {"Pad", padTensor},
-    {"Range", translations::kRange},
+    {"Range", numberRange},
     {"Reshape",
      [](Op& op) {
        return reshape(op.b, op.input(0), op.input(1), op.flag("allowzero") ? ZeroSize::IsZero : ZeroSize::CopiesInput);
@@ -132,15 +138,12 @@ constexpr Translation<std::string_view, Op> kOperators[] = {
      }},
     {"Size", [](Op& op) { return squeeze(op.b, sizeOfAxes(op.b, op.input(0), 0, op.b.rank(op.input(0))), {0}); }},
     {"Slice", sliceTensor},
-    {"SpaceToDepth",
-     [](Op& op) {
-       return toChannelsFirst(op.b,
-                              spaceToDepth(op.b, toChannelsLast(op.b, op.input(0)), op.requiredInteger("blocksize")));
-     }},
+    {"SpaceToDepth", moveBlocks<spaceToDepth>},
     {"Split", splitTensor},
     {"Squeeze", squeezeTensor},
     {"Tile", translations::kTile},
     {"Transpose", transposeTensor},
+    {"Unpack", unpackCodes},
     {"Unsqueeze", [](Op& op) { return unsqueeze(op.b, op.input(0), op.axes(1)); }},
 };
 

@@ -1,0 +1,44 @@
+#include "import/onnx/conversions.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "import/onnx/proto.h"
+#include "ops/bit_cast.h"
+#include "ops/elementwise.h"
+#include "ops/indexing.h"
+
+namespace ocellus::onnx {
+
+using namespace ops;
+
+ValueId castTo(Builder& b, ValueId x, int64_t elementType) {
+  const DType dtype = dtypeOf(elementType);
+  if ((elementType != kFloat16 && elementType != kBfloat16) || elementSize(b.dtype(x)) == 1) return cast(b, x, dtype);
+  const Function rounding = elementType == kFloat16 ? Function::RoundToFloat16 : Function::RoundToBfloat16;
+  return cast(b, apply(b, rounding, {isFloat(b.dtype(x)) ? x : cast(b, x, dtype)}), dtype);
+}
+
+ValueId reinterpretAs(Builder& b, ValueId x, int64_t elementType) {
+  const bool toHalf = elementType == kFloat16 || elementType == kBfloat16;
+  const DType dtype = toHalf ? DType::Uint16 : dtypeOf(elementType);
+  if (b.dtype(x) == DType::Float32 && elementSize(dtype) == 2) unsupported("a 16-bit float as its input");
+  require(elementSize(dtype) == elementSize(b.dtype(x)), "cannot read ", b.dtype(x), " as a type of another width");
+  x = bitCast(b, x, dtype);
+  if (!toHalf) return x;
+  const Tensor table = Tensor::allocate(DType::Float32, {UINT16_MAX + 1});
+  for (uint32_t bits = 0; bits <= UINT16_MAX; ++bits) {
+    table.floats()[bits] = (elementType == kFloat16 ? halfToFloat : bfloat16ToFloat)(static_cast<uint16_t>(bits));
+  }
+  return gather(b, b.constant(table), x, 0);
+}
+
+ValueId inReals(Builder& b, ValueId x, FunctionRef<ValueId(ValueId)> formula) {
+  return isFloat(b.dtype(x)) ? formula(x) : cast(b, formula(cast(b, x, DType::Float64)), b.dtype(x));
+}
+
+ValueId integerConstants(Builder& b, std::span<const int64_t> values) {
+  return b.constant(Tensor::copyOf(DType::Int64, {std::ssize(values)},
+                                   {reinterpret_cast<const uint8_t*>(values.data()), values.size_bytes()}));
+}
+
+}  // namespace ocellus::onnx

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "import/onnx/operator.h"
+
+namespace ocellus::onnx {
+
+/// TfIdfVectorizer, on integers.
+ValueId countNgrams(Op& op);
+
+}  // namespace ocellus::onnx
