@@ -1,8 +1,11 @@
 #include "ops/math_composites.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "ops/elementwise.h"
 #include "ops/indexing.h"
+#include "ops/layer_norm.h"
 #include "ops/movement.h"
 #include "ops/pool.h"
 #include "ops/shape_composites.h"
@@ -76,6 +79,11 @@ ValueId batchNorm(Builder& b, ValueId x, size_t axis, ValueId scale, ValueId shi
 }
 
 ValueId standardize(Builder& b, ValueId x, const Dims& axes, double epsilon, bool centre) {
+  const Dims reduced = normalizeAxes(axes, b.rank(x));
+  if (const auto first = static_cast<int64_t>(b.rank(x) - axes.size());
+      b.dtype(x) == DType::Float32 && !axes.empty() && std::ranges::min(reduced) == first) {
+    return b.emit(kLayerNorm, {x, kNone, kNone}, {first, epsilon, attribute(centre)});
+  }
   if (centre) x = apply(b, Subtract, {x, reduce(b, x, Reduction::Mean, axes, true)});
   const ValueId variance = reduce(b, square(b, x), Reduction::Mean, axes, true);
   return apply(b, Multiply, {x, apply(b, Rsqrt, {applyScalar(b, Add, variance, epsilon)})});

@@ -1,5 +1,6 @@
 #include "ops/registry.h"
 
+#include "ops/attention.h"
 #include "ops/bit_cast.h"
 #include "ops/convolution.h"
 #include "ops/crop.h"
@@ -8,6 +9,7 @@
 #include "ops/grid_sample.h"
 #include "ops/image_process.h"
 #include "ops/indexing.h"
+#include "ops/layer_norm.h"
 #include "ops/linear_algebra.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -29,12 +31,12 @@ namespace ocellus::ops {
 
 std::span<const Operator* const> allOperators() {
   static constexpr const Operator* kAll[] = {
-      &kArgReduce, &kAssign,      &kConcat,     &kConv,        &kConvTranspose, &kCopy,        &kDraw,    &kElementwise,
-      &kExpand,    &kGather,      &kGridSample, &kGridScatter, &kImageProcess,  &kMatMul,      &kPad,     &kPool,
-      &kRange,     &kReduce,      &kReshape,    &kResize,      &kShape,         &kSlice,       &kSoftmax, &kSqueeze,
-      &kTile,      &kTranspose,   &kUnsqueeze,  &kQuantize,    &kDequantize,    &kUnpack,      &kScatter, &kBitCast,
-      &kCumulate,  &kDeterminant, &kNonZero,    &kRandom,      &kTopK,          &kTypedMatMul, &kUnique,  &kCrop,
-      &kDft,       &kFold,        &kLabelOfMax, &kRecurrent,   &kSuppress,      &kUnfold,
+      &kArgReduce,   &kAssign,  &kAttention, &kConcat,      &kConv,        &kConvTranspose, &kCopy,       &kDraw,
+      &kElementwise, &kExpand,  &kGather,    &kGridSample,  &kGridScatter, &kImageProcess,  &kLayerNorm,  &kMatMul,
+      &kPad,         &kPool,    &kRange,     &kReduce,      &kReshape,     &kResize,        &kShape,      &kSlice,
+      &kSoftmax,     &kSqueeze, &kTile,      &kTranspose,   &kUnsqueeze,   &kQuantize,      &kDequantize, &kUnpack,
+      &kScatter,     &kBitCast, &kCumulate,  &kDeterminant, &kNonZero,     &kRandom,        &kTopK,       &kTypedMatMul,
+      &kUnique,      &kCrop,    &kDft,       &kFold,        &kLabelOfMax,  &kRecurrent,     &kSuppress,   &kUnfold,
   };
   return kAll;
 }

@@ -8,6 +8,7 @@
 #include "ops/pool.h"
 #include "ops/reduction.h"
 #include "ops/view.h"
+#include "passes/recognition.h"
 
 namespace ocellus {
 namespace {
@@ -113,7 +114,8 @@ ValueId powerAsProduct(Builder& b, const Node& node) {
 ValueId applyLocalRules(Builder& b, ValueId value) {
   // A copy, since a rule that adds nodes moves the graph's own.
   const Node node = *b.graph().producer(value);
-  for (const auto rule : {asReshape, gatherAsSlice, poolAsReduction, rejoinSlices, productAsSilu, powerAsProduct}) {
+  for (const auto rule : {asReshape, gatherAsSlice, poolAsReduction, rejoinSlices, productAsSilu, powerAsProduct,
+                          recognizeLayerNorm, recognizeGelu, recognizeAttention}) {
     if (const ValueId replacement = rule(b, node); replacement != kNone) return replacement;
   }
   return value;

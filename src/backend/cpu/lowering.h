@@ -112,6 +112,8 @@ extern const Kernel kByteCastKernel;
 extern const Kernel kPoolKernel;
 extern const Kernel kReduceKernel;
 extern const Kernel kSoftmaxKernel;
+extern const Kernel kLayerNormKernel;
+extern const Kernel kAttentionKernel;
 extern const Kernel kResizeKernel;
 extern const Kernel kRecurrentKernel;
 extern const Kernel kFoldKernel;

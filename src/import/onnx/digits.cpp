@@ -43,7 +43,7 @@ Packing packingOf(Op& op) {
   const size_t axis = normalizeAxis(op.integer("axis", -1), rank);
   Dims order = Dims::range(0, rank);
   std::swap(order[axis], order[rank - 1]);
-  return {codes, {2, std::bit_width(static_cast<uint64_t>(values - 1))}, order};
+  return {codes, {2, static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(values - 1)))}, order};
 }
 
 ValueId placeValues(Builder& b, Numeral numeral) {

@@ -110,9 +110,13 @@ ValueId batchNormalization(Op& op) {
 }
 
 ValueId instanceNormalization(Op& op) {
-  const ValueId normal =
-      standardize(op.b, op.input(0), Dims::range(2, op.b.rank(op.input(0))), op.real("epsilon", 1e-5));
-  return scaleChannels(op.b, normal, 1, op.input(1), op.input(2));
+  Builder& b = op.b;
+  const size_t rank = b.rank(op.input(0));
+  const double epsilon = op.real("epsilon", 1e-5);
+  // An image stays channels-last, as the convolutions around it are.
+  const ValueId normal = rank == 4 ? toChannelsFirst(b, standardize(b, toChannelsLast(b, op.input(0)), {1, 2}, epsilon))
+                                   : standardize(b, op.input(0), Dims::range(2, rank), epsilon);
+  return scaleChannels(b, normal, 1, op.input(1), op.input(2));
 }
 
 ValueId layerNormalization(Op& op) {

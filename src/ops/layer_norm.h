@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ops/builder.h"
+
+namespace ocellus::ops {
+
+/// (x - mean) / sqrt(variance + epsilon) * scale + shift, over the axes from `axis` to the last,
+/// whose shape `scale` and `shift` have. Without `centre` the mean counts as zero: an RMS norm.
+extern const Operator kLayerNorm;
+
+/// The same for any float type, and for a `scale` and a `shift` that broadcast or are absent.
+ValueId layerNorm(Builder& b, ValueId x, int64_t axis, ValueId scale, ValueId shift, double epsilon,
+                  bool centre = true);
+
+}  // namespace ocellus::ops
