@@ -30,13 +30,19 @@ val placedToJs(const Tensor& tensor) {
   val result = val::object();
   result.set("address", addressOf(tensor.data()));
   result.set("length", tensor.count());
+  result.set("dtype", toJs(dtypeName(tensor.dtype())));
   result.set("shape", toJs(tensor.shape()));
   return result;
 }
 
 class BoundSession {
  public:
-  /// Takes the file's bytes, and gives the model's description.
+  /// Takes the bytes of a file of external weights, for `load`.
+  void addWeights(const std::string& name, Buffer& file) {
+    guard([&] { weights_->add(name, std::exchange(file, Buffer())); });
+  }
+
+  /// Takes the file's bytes. Gives the model's description, or the names of missing weight files.
   val load(Buffer& file, const val& options) {
     return guarded([&] {
       SessionOptions settings;
@@ -44,23 +50,32 @@ class BoundSession {
       settings.import.signature = options["signature"].as<std::string>();
       const val outputs = options["outputs"];
       for (unsigned i = 0; i < lengthOf(outputs); ++i) settings.import.outputs.push_back(outputs[i].as<std::string>());
-      session_ = Session::load(std::exchange(file, Buffer()), settings, threadPool(),
-                               options["record"].isTrue() ? &recorder_ : nullptr);
+      settings.import.weights = std::exchange(weights_, nullptr);
+      try {
+        session_ = Session::load(std::exchange(file, Buffer()), std::move(settings), threadPool(),
+                                 options["record"].isTrue() ? &recorder_ : nullptr);
+      } catch (const MissingWeights& missing) {
+        return toJsArray(missing.names, [](std::string_view name) { return toJs(name); });
+      }
       return describe();
     });
   }
 
-  /// Gives the places of the inputs and outputs, which hold until the next call.
+  /// Gives the places of the inputs. With those of the outputs, both hold until the next call; without, for one run.
   val bind(const val& shapes) {
     return guarded([&] {
       std::vector<Shape> bound(lengthOf(shapes));
       for (unsigned i = 0; i < bound.size(); ++i) bound[i] = dimsFromJs(shapes[i]);
-      const Plan& plan = session_->bind(bound);
       val result = val::object();
-      result.set("inputs", toJsArray(plan.inputs, placedToJs));
-      result.set("outputs", toJsArray(plan.outputs, placedToJs));
+      result.set("inputs", toJsArray(session_->bind(bound), placedToJs));
+      if (session_->isFixed()) result.set("outputs", toJsArray(session_->outputs(), placedToJs));
       return result;
     });
+  }
+
+  /// After a run.
+  val outputs() const {
+    return guarded([&] { return toJsArray(session_->outputs(), placedToJs); });
   }
 
   /// Whether the run is over.
@@ -81,15 +96,17 @@ class BoundSession {
     return guarded([&] { return takeEvents(recorder_); });
   }
 
-  /// The steps of the bound plan.
+  /// The steps of Session::plans, one after the other.
   val steps() const {
     return guarded([&] {
-      const Plan* plan = session_->plan();
-      if (plan == nullptr) return val::array();
-      return toJsArray(plan->steps, [&](const auto& step) {
+      std::vector<const Step*> steps;
+      for (const Plan* plan : session_->plans()) {
+        for (const auto& step : plan->steps) steps.push_back(step.get());
+      }
+      const std::vector<SourceNode>& sources = *session_->graph().sources;
+      return toJsArray(steps, [&](const Step* step) {
         val result = val::object();
-        result.set("nodes", toJsArray(step->origins,
-                                      [&](uint32_t origin) { return toJs((*plan->graph.sources)[origin].name); }));
+        result.set("nodes", toJsArray(step->origins, [&](uint32_t origin) { return toJs(sources[origin].name); }));
         result.set("backend", toJs(telemetry::sourceName(step->source)));
         result.set("kernel", toJs(step->kernel));
         return result;
@@ -99,7 +116,7 @@ class BoundSession {
 
   val graphText() const {
     return guarded(
-        [&] { return toJs(printGraph(session_->plan() ? session_->plan()->graph : session_->model().graph)); });
+        [&] { return toJs(printGraph(session_->isFixed() ? session_->plans()[0]->graph : session_->graph())); });
   }
 
  private:
@@ -119,6 +136,7 @@ class BoundSession {
   }
 
   telemetry::Recorder recorder_;
+  std::shared_ptr<WeightFiles> weights_ = std::make_shared<WeightFiles>();
   std::unique_ptr<Session> session_;
 };
 
@@ -127,8 +145,10 @@ class BoundSession {
 EMSCRIPTEN_BINDINGS(session) {
   emscripten::class_<BoundSession>("Session")
       .constructor<>()
+      .function("addWeights", &BoundSession::addWeights)
       .function("load", &BoundSession::load)
       .function("bind", &BoundSession::bind)
+      .function("outputs", &BoundSession::outputs)
       .function("advance", &BoundSession::advance)
       .function("cancel", &BoundSession::cancel)
       .function("reset", &BoundSession::reset)

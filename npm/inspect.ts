@@ -3,6 +3,7 @@ import { getEngine } from './engine/engine.js';
 import { LocalRunner } from './local-runner.js';
 import { readSource } from './source.js';
 import type { ModelSource } from './types.js';
+import { loadWithWeights } from './weights.js';
 
 export { SchemaInfo, type Slot } from './schema-info.js';
 
@@ -15,7 +16,9 @@ export async function operatorSignatures(): Promise<string[]> {
 /** The optimised graph, one line for each node: for the declared input sizes if they are all known. */
 export async function graphText(source: ModelSource): Promise<string> {
   const [bytes, engine] = await Promise.all([readSource(source), getEngine()]);
-  const runner = await LocalRunner.load(engine, bytes, { threads: 1, outputs: [], signature: '' });
+  const runner = await loadWithWeights(source, bytes, {}, (files) =>
+    LocalRunner.load(engine, files, { threads: 1, outputs: [], signature: '' }),
+  );
   try {
     return runner.graphText();
   } finally {

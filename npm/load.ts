@@ -1,6 +1,6 @@
 import { cores, isPageThread } from '#host/io.js';
 
-import { BOOLEAN, checkOptions, FUNCTION, oneOf, POSITIVE_INTEGER, SIGNAL, type Rule } from './checks.js';
+import { BOOLEAN, checkOptions, FUNCTION, oneOf, POSITIVE_INTEGER, RECORD, SIGNAL, type Rule } from './checks.js';
 import { compileEngine } from './engine/compile.js';
 import { getEngine } from './engine/engine.js';
 import { MAX_THREADS } from './engine/helpers.js';
@@ -10,6 +10,7 @@ import type { Listener, Runner } from './runner.js';
 import { Session } from './session.js';
 import { nameOfSource, readSource } from './source.js';
 import type { LoadOptions, ModelSource } from './types.js';
+import { loadWithWeights } from './weights.js';
 import { getWorker } from './worker/client.js';
 import { RemoteRunner } from './worker/remote-runner.js';
 
@@ -20,6 +21,7 @@ const OPTIONS: Record<keyof LoadOptions, Rule> = {
   backend: /* @__PURE__ */ oneOf('auto', 'cpu', 'webgpu'),
   threads: POSITIVE_INTEGER,
   worker: BOOLEAN,
+  weights: RECORD,
   outputs: [
     'an array of one or more names',
     (value) => Array.isArray(value) && value.length > 0 && value.every((name) => typeof name === 'string'),
@@ -53,9 +55,11 @@ async function startRunner(source: ModelSource, options: LoadOptions): Promise<R
   const [bytes, compiled] = await Promise.all([readSource(source, options), compileEngine()]);
   options.signal?.throwIfAborted();
   try {
-    return await (worker
-      ? RemoteRunner.load(worker, compiled, bytes, settings, listener)
-      : LocalRunner.load(await getEngine(compiled), bytes, settings, listener));
+    return await loadWithWeights<Runner>(source, bytes, options, async (files) =>
+      worker
+        ? RemoteRunner.load(worker, compiled, files, settings, listener)
+        : LocalRunner.load(await getEngine(compiled), files, settings, listener),
+    );
   } catch (error) {
     const name = nameOfSource(source);
     throw name && error instanceof OcellusError ? new OcellusError(error.code, `${name}: ${error.message}`) : error;

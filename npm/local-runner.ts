@@ -1,6 +1,6 @@
 // A model in this thread's engine.
 import type { Engine } from './engine/engine.js';
-import type { NativeBinding, NativeSession, NativeTensor } from './engine/native.js';
+import type { NativeBinding, NativeBuffer, NativeSession, NativeTensor } from './engine/native.js';
 import { invalidInput } from './errors.js';
 import { runOnImage, type WrittenInput } from './image-run.js';
 import { jobOf, JobQueue, TimeSlices, type Job } from './job-queue.js';
@@ -9,14 +9,16 @@ import {
   capture,
   type Collect,
   type Listener,
+  type MissingWeights,
   type ModelDescription,
+  type ModelFiles,
   type RawTensor,
   type Runner,
   type RunnerOptions,
   type RunRequest,
 } from './runner.js';
 import { ARRAY_TYPES, copyInto } from './tensor.js';
-import type { ProfileStep, TelemetryEvent, TensorInfo } from './types.js';
+import type { ProfileStep, TelemetryEvent } from './types.js';
 
 /** How long a run that can be aborted goes without looking at its signal. */
 const SLICE_MS = 25;
@@ -44,18 +46,27 @@ export class LocalRunner implements Runner {
 
   static async load(
     engine: Engine,
-    bytes: Uint8Array,
+    files: ModelFiles,
     options: RunnerOptions,
     listener?: Listener,
-  ): Promise<LocalRunner> {
+  ): Promise<LocalRunner | MissingWeights> {
     const threads = engine.build.threads ? options.threads : 1;
     const helpers = engine.helpers.start(threads - 1);
     const file = engine.call(() => new engine.native.Buffer());
     const native = engine.call(() => new engine.native.Session());
-    try {
+    const fileOf = (bytes: Uint8Array): NativeBuffer => {
       const address = engine.call(() => file.reserve(bytes.length));
       new Uint8Array(engine.heap, address, bytes.length).set(bytes);
-      const model = engine.call(() => native.load(file, { ...options, threads, record: Boolean(listener) }));
+      return file;
+    };
+    try {
+      for (const [name, bytes] of files.weights) engine.call(() => native.addWeights(name, fileOf(bytes)));
+      const settings = { ...options, threads, record: Boolean(listener) };
+      const model = engine.call(() => native.load(fileOf(files.model), settings));
+      if (Array.isArray(model)) {
+        engine.free(native);
+        return { missing: model, model: files.model };
+      }
       const steps = engine.call(() => native.steps());
       if (listener) emit(native.events(), listener);
       const description = describeModel(model, steps, engine.build, options.threads, 1 + (await helpers));
@@ -114,24 +125,31 @@ export class LocalRunner implements Runner {
 
   /** One of `runs` whose outputs together must have the `lengths`. Gives views of the outputs. */
   *#runModel(inputs: Input[], lengths: RunRequest['lengths'], runs: number, slices: TimeSlices): Job<RawTensor[]> {
+    const checkLengths = (outputs: NativeTensor[]): void =>
+      outputs.forEach(({ length }, i) => {
+        if (lengths[i] === undefined || lengths[i] === runs * length) return;
+        const name = this.description.outputs[i]?.name;
+        invalidInput(`'into' has ${lengths[i]} elements for the output '${name}', which has ${runs * length}`);
+      });
     const binding = this.#bind(inputs);
-    binding.outputs.forEach(({ length }, i) => {
-      if (lengths[i] === undefined || lengths[i] === runs * length) return;
-      const name = this.description.outputs[i]?.name;
-      invalidInput(`'into' has ${lengths[i]} elements for the output '${name}', which has ${runs * length}`);
-    });
+    if (binding.outputs) checkLengths(binding.outputs);
     this.#fill(binding, inputs);
     do {
       yield* slices.yieldIfDue();
     } while (!this.engine.call(() => this.native.advance(slices.remaining)));
-    return this.#views(binding.outputs, this.description.outputs);
+    const outputs = binding.outputs ?? this.engine.call(() => this.native.outputs());
+    if (!binding.outputs) checkLengths(outputs);
+    return outputs.map(({ address, length, dtype, shape }) => ({
+      data: new ARRAY_TYPES[dtype](this.engine.heap, address, length),
+      shape,
+    }));
   }
 
   /** Selects the plan for the inputs' shapes. */
   #bind(inputs: Input[]): NativeBinding {
     const isBound = ({ shape }: NativeTensor, i: number): boolean =>
       shape.length === inputs[i]?.shape.length && shape.every((size, axis) => size === inputs[i]?.shape[axis]);
-    if (!this.#binding?.inputs.every(isBound)) {
+    if (!this.#binding?.outputs || !this.#binding.inputs.every(isBound)) {
       this.#binding = undefined;
       this.#binding = this.engine.call(() => this.native.bind(inputs.map((input) => input.shape)));
     }
@@ -140,18 +158,11 @@ export class LocalRunner implements Runner {
 
   #fill(binding: NativeBinding, inputs: Input[]): void {
     inputs.forEach((input, i) => {
-      const { address, length } = binding.inputs[i] as NativeTensor;
-      const ArrayType = ARRAY_TYPES[(this.description.inputs[i] as TensorInfo).dtype];
+      const { address, length, dtype } = binding.inputs[i] as NativeTensor;
+      const ArrayType = ARRAY_TYPES[dtype];
       if ('write' in input) input.write(address, length * ArrayType.BYTES_PER_ELEMENT);
       else if (length > 0) copyInto(new ArrayType(this.engine.heap, address, length), input.data);
     });
-  }
-
-  #views(placed: NativeTensor[], infos: TensorInfo[]): RawTensor[] {
-    return placed.map(({ address, length, shape }, i) => ({
-      data: new ARRAY_TYPES[(infos[i] as TensorInfo).dtype](this.engine.heap, address, length),
-      shape,
-    }));
   }
 
   /** A stateful model runs just once, since each run moves its state on. */

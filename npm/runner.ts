@@ -47,6 +47,18 @@ export interface ModelDescription {
   info: SessionInfo;
 }
 
+export interface ModelFiles {
+  model: Uint8Array<ArrayBuffer>;
+  /** By the names that the model has for them. */
+  weights: [string, Uint8Array<ArrayBuffer>][];
+}
+
+/** What a load gives in place of a runner: the weight files that it needs, and the model's bytes back. */
+export interface MissingWeights {
+  missing: string[];
+  model: Uint8Array<ArrayBuffer>;
+}
+
 export interface RunnerOptions {
   threads: number;
   outputs: readonly string[];

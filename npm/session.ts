@@ -9,7 +9,7 @@ import { Transform } from './image/transform.js';
 import type { ImageSource } from './image/types.js';
 import { checkInputs, checkInto } from './inputs.js';
 import { capture, copyOf, type Collect, type RawTensor, type Runner, type RunRequest } from './runner.js';
-import { copyInto, Tensor } from './tensor.js';
+import { ARRAY_TYPES, copyInto, Tensor } from './tensor.js';
 import { toChromeTrace } from './trace.js';
 import type {
   ImageResult,
@@ -162,7 +162,9 @@ export class Session {
           const result = outputs[i] as RawTensor;
           const target = targets[i];
           if (target) copyInto(target, result.data);
-          return [name, new Tensor(target ?? (owned ? result : copyOf(result)).data, result.shape, dtype)];
+          const data = target ?? (owned ? result : copyOf(result)).data;
+          // A .mnn file does not state the type of an output that only a run can tell.
+          return [name, new Tensor(data, result.shape, data instanceof ARRAY_TYPES[dtype] ? dtype : undefined)];
         }),
       );
     const tensors = checkInputs(

@@ -10,6 +10,12 @@ type Bytes = Uint8Array<ArrayBuffer>;
 
 const isLocation = (source: unknown): source is string | URL => typeof source === 'string' || classOf(source) === 'URL';
 
+/** The URL or path of a source that has a folder. */
+export function locationOf(source: ModelSource): string | undefined {
+  const location = isLocation(source) ? String(source) : (source as Partial<Response>).url;
+  return !location || /^(data|blob):/i.test(location) ? undefined : location;
+}
+
 /** For messages; empty for a source that has no name. */
 export function nameOfSource(source: ModelSource): string {
   const { url, name } = source as Partial<Response & File>;

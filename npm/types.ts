@@ -12,6 +12,8 @@ export interface LoadOptions {
   threads?: number;
   /** Run off the calling thread. By default true on a page's main thread, and false elsewhere. */
   worker?: boolean;
+  /** External weight files, by the names that the model has for them. By default they are looked for beside it. */
+  weights?: Readonly<Record<string, ModelSource>>;
   /** The names of the tensors to return, inner ones included. */
   outputs?: readonly string[];
   /** The key of a TFLite signature. */

@@ -1,6 +1,7 @@
 // The types of what bindings/ exports. Calls that can fail go through Engine.call.
 import type { ErrorCode } from '../errors.js';
 import type { RunnerOptions } from '../runner.js';
+import type { DType } from '../tensor.js';
 import type { ProfileStep, SessionInfo, TelemetryEvent, TensorInfo } from '../types.js';
 
 export interface NativeObject {
@@ -21,18 +22,23 @@ export interface NativeModel extends Pick<SessionInfo, 'format' | 'stateful' | '
 export interface NativeTensor {
   address: number;
   length: number;
+  dtype: DType;
   shape: number[];
 }
 
 export interface NativeBinding {
   inputs: NativeTensor[];
-  outputs: NativeTensor[];
+  /** If absent, the binding serves one run, after which the outputs are known. */
+  outputs?: NativeTensor[];
 }
 
 export type NativeStep = Omit<ProfileStep, 'ms'>;
 
 export interface NativeSession extends NativeObject {
-  load(file: NativeBuffer, options: RunnerOptions & { record: boolean }): NativeModel;
+  addWeights(name: string, file: NativeBuffer): void;
+  /** An array has the names of the weight files that are missing. */
+  load(file: NativeBuffer, options: RunnerOptions & { record: boolean }): NativeModel | string[];
+  outputs(): NativeTensor[];
   bind(shapes: (readonly number[])[]): NativeBinding;
   advance(milliseconds: number): boolean;
   cancel(): void;

@@ -20,7 +20,8 @@ async function execute(id: number, session: number, command: Command): Promise<u
     const listener = command.telemetry
       ? (event: TelemetryEvent) => post({ session, event } satisfies Reply)
       : undefined;
-    const runner = await LocalRunner.load(await getEngine(command.compiled), command.bytes, command.options, listener);
+    const runner = await LocalRunner.load(await getEngine(command.compiled), command.files, command.options, listener);
+    if ('missing' in runner) return runner;
     runners.set(session, runner);
     return runner.description;
   }

@@ -1,11 +1,11 @@
 // The messages between a page and its engine worker.
 import type { CompiledEngine } from '../engine/compile.js';
 import type { ErrorCode } from '../errors.js';
-import type { RunnerOptions, RunRequest } from '../runner.js';
+import type { ModelFiles, RunnerOptions, RunRequest } from '../runner.js';
 import type { TelemetryEvent } from '../types.js';
 
 export type Command =
-  | { type: 'load'; compiled: CompiledEngine; bytes: Uint8Array; options: RunnerOptions; telemetry: boolean }
+  | { type: 'load'; compiled: CompiledEngine; files: ModelFiles; options: RunnerOptions; telemetry: boolean }
   | { type: 'run'; request: RunRequest; abortable: boolean }
   | { type: 'profile'; request: RunRequest }
   | { type: 'reset' }

@@ -4,7 +4,9 @@ import {
   capture,
   type Collect,
   type Listener,
+  type MissingWeights,
   type ModelDescription,
+  type ModelFiles,
   type Runner,
   type RunnerOptions,
   type RunRequest,
@@ -24,15 +26,19 @@ export class RemoteRunner implements Runner {
   static async load(
     worker: WorkerClient,
     compiled: CompiledEngine,
-    bytes: Uint8Array<ArrayBuffer>,
+    files: ModelFiles,
     options: RunnerOptions,
     listener?: Listener,
-  ): Promise<RemoteRunner> {
+  ): Promise<RemoteRunner | MissingWeights> {
     const session = worker.newId();
     if (listener) worker.listeners.set(session, listener);
     try {
-      const command = { type: 'load', compiled, bytes, options, telemetry: Boolean(listener) } as const;
-      return new RemoteRunner(worker, session, await worker.send(session, command, [bytes.buffer]));
+      const command = { type: 'load', compiled, files, options, telemetry: Boolean(listener) } as const;
+      const transfer = [files.model.buffer, ...files.weights.map(([, bytes]) => bytes.buffer)];
+      const result = await worker.send<ModelDescription | MissingWeights>(session, command, transfer);
+      if (!('missing' in result)) return new RemoteRunner(worker, session, result);
+      worker.listeners.delete(session);
+      return result;
     } catch (error) {
       worker.listeners.delete(session);
       throw error;

@@ -10,11 +10,15 @@ bool writesInput(const Node& node, size_t input) {
 }
 
 bool outputMayAlias(const Node& node, size_t output, size_t input) {
-  return node.inputs[input] != kNone && ((node.effects().aliased[output] >> node.op->argumentOfInput(input)) & 1) != 0;
+  // A last result that is a list stands for all further outputs.
+  const size_t result = std::min(output, node.op->schema().signature().results.size() - 1);
+  return node.inputs[input] != kNone && ((node.effects().aliased[result] >> node.op->argumentOfInput(input)) & 1) != 0;
 }
 
 AliasAnalysis::AliasAnalysis(const Graph& graph) : parent_(graph.values.size()), written_(graph.values.size()) {
   std::iota(parent_.begin(), parent_.end(), 0);
+  // A variable may be written where this graph does not show it: in a subgraph, or in another plan.
+  for (ValueId id = 0; id < written_.size(); ++id) written_[id] = graph.values[id].variable != nullptr;
   for (const Node& node : graph.nodes) {
     for (size_t input = 0; input < node.inputs.size(); ++input) {
       if (writesInput(node, input)) written_[classOf(node.inputs[input])] = true;

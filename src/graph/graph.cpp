@@ -14,6 +14,10 @@ void mergeOrigins(Origins& into, const Origins& more) {
   }
 }
 
+std::shared_ptr<Variable> Variable::startingAt(const Tensor& initial) {
+  return std::make_shared<Variable>(Variable{initial, initial.clone()});
+}
+
 Attribute* Node::findAttribute(std::string_view name) {
   const std::optional<size_t> index = op->findAttribute(name);
   return index ? &attributes[*index] : nullptr;
@@ -53,6 +57,15 @@ std::vector<uint32_t> Graph::countUses() const {
 
 std::string Graph::describe(const Origins& origins) const {
   return sources && !origins.empty() ? text((*sources)[origins.front()]) : "a node";
+}
+
+void forEachGraph(Graph& graph, FunctionRef<void(Graph&)> visit) {
+  visit(graph);
+  for (const Node& node : graph.nodes) {
+    for (const Attribute& value : node.attributes) {
+      if (const auto* subgraph = std::get_if<SharedGraph>(&value)) forEachGraph(**subgraph, visit);
+    }
+  }
 }
 
 void appendText(std::string& out, const SourceNode& source) { out += text(source.type, " '", source.name, "'"); }

@@ -24,6 +24,8 @@ class PreparedWeight {
 struct Variable {
   Tensor initial;
   Tensor current;
+
+  static std::shared_ptr<Variable> startingAt(const Tensor& initial);
 };
 
 struct Value {
@@ -33,6 +35,8 @@ struct Value {
   std::shared_ptr<Variable> variable = nullptr;
   /// An index into Graph::nodes.
   uint32_t producer = kNone;
+  /// Memory outside the arena, through which one plan hands the value to those that follow it.
+  std::shared_ptr<const Tensor> storage = nullptr;
 };
 
 /// The operators of the model file that a node stands for, as sorted indices into Graph::sources.
@@ -65,6 +69,8 @@ struct Graph {
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
   std::shared_ptr<const std::vector<SourceNode>> sources;
+  /// Its weights have been simplified and packed.
+  bool isPrepared = false;
 
   ValueId add(Value value);
   const Tensor& tensor(ValueId id) const { return values[id].tensor; }
@@ -81,6 +87,9 @@ struct Graph {
   /// Such as "Conv 'stem'", for messages.
   std::string describe(const Origins& origins) const;
 };
+
+/// Visits the graph and then, at any depth, the subgraphs of its nodes.
+void forEachGraph(Graph& graph, FunctionRef<void(Graph&)> visit);
 
 void appendText(std::string& out, const SourceNode& source);
 

@@ -73,6 +73,8 @@ double Call::real(std::string_view name) const { return std::get<double>(attribu
 const Dims& Call::dims(std::string_view name) const { return std::get<Dims>(attribute(name)); }
 const Program& Call::program(std::string_view name) const { return std::get<Program>(attribute(name)); }
 
+const Graph& Call::subgraph(std::string_view name) const { return *std::get<SharedGraph>(attribute(name)); }
+
 bool keepsOrder(const Call& call) {
   if (call.op->regions == nullptr || elementCount(call.output().shape()) != elementCount(call.shape(0))) return false;
   const std::vector<Region> regions = call.op->regions(call, CallStrides::dense(call));

@@ -12,8 +12,13 @@
 
 namespace ocellus {
 
+struct Graph;
+class Translator;
+
+using SharedGraph = std::shared_ptr<Graph>;
+
 /// Booleans and enumerations are integers.
-using Attribute = std::variant<int64_t, double, Dims, Program>;
+using Attribute = std::variant<int64_t, double, Dims, Program, SharedGraph, std::shared_ptr<const Translator>>;
 /// One for each keyword-only argument of the signature, in its order.
 using Attributes = std::vector<Attribute>;
 
@@ -42,6 +47,7 @@ struct Call {
   double real(std::string_view name) const;
   const Dims& dims(std::string_view name) const;
   const Program& program(std::string_view name) const;
+  const Graph& subgraph(std::string_view name) const;
 
   template <class Enum>
   Enum choice(std::string_view name) const {
@@ -73,6 +79,10 @@ struct Operator {
   /// Transposing the first argument, and renaming the attribute "axis" or "axes" to match,
   /// transposes the result in the same way.
   bool permutable = false;
+  /// The arguments whose data set the shape of a result. A plan ends where one is not a constant.
+  std::array<std::string_view, 3> sizing = {};
+  /// No backend sees such a node: planning resolves it. Its inputs and outputs may be opaque.
+  bool isControl = false;
 
   /// The parsed signature, with nothing bound.
   const SchemaInfo& schema() const;

@@ -9,7 +9,13 @@ std::string attributeText(const Attribute& value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) return text(*integer);
   if (const auto* dims = std::get_if<Dims>(&value)) return text(*dims);
   if (const auto* program = std::get_if<Program>(&value)) return text(*program);
-  return std::to_string(std::get<double>(value));
+  if (const auto* real = std::get_if<double>(&value)) return std::to_string(*real);
+  const auto* subgraph = std::get_if<SharedGraph>(&value);
+  if (subgraph == nullptr) return "...";
+  std::string indented;
+  for (const char letter : "\n" + printGraph(**subgraph))
+    indented += text(std::string_view(&letter, 1), letter == '\n' ? "    " : "");
+  return indented;
 }
 
 std::string use(const Graph& graph, ValueId id) {

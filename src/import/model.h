@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "graph/graph.h"
+#include "import/weight_files.h"
 
 namespace ocellus {
 
@@ -11,8 +12,9 @@ struct ImportOptions {
   std::vector<std::string> outputs;
   /// The key of a TFLite signature.
   std::string signature;
-  /// Holds .mnn and .tflite inputs to their declared sizes, which are otherwise only a default.
-  bool fixedSizes = false;
+  std::shared_ptr<const WeightFiles> weights = std::make_shared<const WeightFiles>();
+  /// Owns the model's bytes, for operators that are postponed. If null, they must outlive the model.
+  std::shared_ptr<const Buffer> file = nullptr;
 };
 
 struct TensorInfo {
@@ -29,6 +31,9 @@ struct Model {
   Graph graph;
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
+  /// The first values of what each run leaves for the next and may resize, such as a cache. The
+  /// graph has an input and an output for each, after those that users see.
+  std::vector<Tensor> states;
   std::vector<std::pair<std::string, std::string>> metadata;
 };
 

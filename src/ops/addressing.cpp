@@ -50,7 +50,7 @@ Shape packedShape(const Call& call) {
     }
     case Indexing::Points: {
       require(!indices.empty(), "the indices are ", call.input(1));
-      if (indices.back() == kUnknown) throw UnknownRank();
+      if (indices.back() == kUnknown) throw NotYetKnown("a rank");
       Shape shape = batchShape(call, std::min(x.size(), indices.size() - 1));
       const size_t batch = shape.size();
       require(indices.back() <= static_cast<int64_t>(x.size() - batch), "an index has ", indices.back(),

@@ -25,7 +25,7 @@ void checkArguments(const Node& node) {
 }
 
 bool isFoldable(const Node& node, const Call& call) {
-  if (!node.effects().isPure()) return false;
+  if (node.op->isControl || !node.effects().isPure()) return false;
   uint64_t inputBytes = 0;
   for (const Tensor* input : call.inputs) {
     if (input == nullptr) continue;
@@ -60,7 +60,7 @@ void evaluate(const Call& call) {
 }
 
 ValueId Builder::input(const Tensor& type) {
-  graph_.inputs.push_back(graph_.add({Tensor(type.dtype(), type.shape())}));
+  graph_.inputs.push_back(graph_.add({type.borrowing(nullptr)}));
   return graph_.inputs.back();
 }
 
@@ -70,9 +70,10 @@ ValueId Builder::scalar(double value, DType dtype) { return constant(Tensor::sca
 
 ValueId Builder::list(const Dims& values) { return constant(Tensor::list(values)); }
 
-ValueId Builder::variable(const Tensor& initial) {
-  auto state = std::make_shared<Variable>(Variable{initial, initial.clone()});
-  return graph_.add({Tensor(initial.dtype(), initial.shape()), nullptr, std::move(state)});
+ValueId Builder::variable(const Tensor& initial) { return variable(Variable::startingAt(initial)); }
+
+ValueId Builder::variable(const std::shared_ptr<Variable>& state) {
+  return graph_.add({state->initial.borrowing(nullptr), nullptr, state});
 }
 
 ValueId Builder::emit(const Operator& op, Values inputs, Attributes attributes) {
@@ -83,6 +84,9 @@ Values Builder::emitAll(const Operator& op, Values inputs, Attributes attributes
   Node node{&op, std::move(inputs), {}, std::move(attributes), origins_};
   checkArguments(node);
   Call call = graph_.call(node);
+  for (const Tensor* input : call.inputs) {
+    if (input != nullptr && input->isOpaque() && !op.isControl) throw NotYetKnown("a rank");
+  }
   op.infer(call);
   const bool folds = mayFold && isFoldable(node, call);
   if (folds) fold(call);
@@ -99,11 +103,12 @@ Values Builder::emitAll(const Operator& op, Values inputs, Attributes attributes
 
 const Tensor& Builder::tensor(ValueId id) const {
   require(id != kNone, "an input is missing");
+  if (graph_.tensor(id).isOpaque()) throw NotYetKnown("a rank");
   return graph_.tensor(id);
 }
 
 const Tensor& Builder::known(ValueId id, const char* what) const {
-  if (!tensor(id).hasData()) unsupported(what, " computed at run time");
+  if (!tensor(id).hasData()) throw NotYetKnown(what, id);
   return tensor(id);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "ops/builder.h"
 
 namespace ocellus::ops {
 
@@ -32,7 +33,7 @@ std::optional<Dims> integerList(const Tensor& tensor, size_t length, const char*
 }
 
 size_t listLength(const Tensor& tensor, const char* what) {
-  if (!isStatic(tensor.shape())) unsupported(what, " of a length that is not known when the model loads");
+  if (!isStatic(tensor.shape())) throw NotYetKnown(what);
   return toSize(elementCount(tensor.shape()));
 }
 

@@ -97,6 +97,7 @@ const Operator kConvTranspose{
         "*, " OCELLUS_WINDOW_ARGUMENTS ", int groups, int[2] extra, Program epilogue) -> Tensor",
     .infer = [](Call& call) { inferWith(call, convTransposeWindow(call)); },
     .evaluate = [](const Call& call) { evaluateWith(call, convTransposeWindow(call), scatteredFrom); },
+    .sizing = {"size"},
 };
 
 ValueId conv(Builder& b, ValueId x, ValueId weight, ValueId bias, const Window& window, int64_t groups) {

@@ -113,6 +113,7 @@ const Operator kRange{
     .signature = "range(Tensor start, Tensor limit, Tensor step) -> Tensor",
     .infer = inferRange,
     .evaluate = evaluateRange,
+    .sizing = {"start", "limit", "step"},
 };
 
 ValueId shapeOf(Builder& b, ValueId x) { return b.emit(kShape, {x}); }

@@ -155,6 +155,7 @@ const Operator kSlice{
     .infer = inferSlice,
     .regions = sliceRegions,
     .permutable = true,
+    .sizing = {"starts", "ends", "steps"},
 };
 
 const Operator kConcat{
@@ -168,12 +169,14 @@ const Operator kExpand{
     .signature = "expand(Tensor(a) x, Tensor shape) -> Tensor(a)",
     .infer = inferExpand,
     .regions = expandRegions,
+    .sizing = {"shape"},
 };
 
 const Operator kTile{
     .signature = "tile(Tensor x, Tensor repeats) -> Tensor",
     .infer = inferTile,
     .regions = tileRegions,
+    .sizing = {"repeats"},
 };
 
 ValueId transpose(Builder& b, ValueId x, const Dims& order) {

@@ -117,6 +117,7 @@ const Operator kPad{
     .infer = infer,
     .regions = regions,
     .permutable = true,
+    .sizing = {"before", "after"},
 };
 
 ValueId pad(Builder& b, ValueId x, const Dims& axes, ValueId before, ValueId after, PadMode mode, ValueId value) {

@@ -2,6 +2,7 @@
 
 #include "ops/attention.h"
 #include "ops/bit_cast.h"
+#include "ops/control.h"
 #include "ops/convolution.h"
 #include "ops/crop.h"
 #include "ops/elementwise.h"
@@ -17,12 +18,14 @@
 #include "ops/pad.h"
 #include "ops/patches.h"
 #include "ops/pool.h"
+#include "ops/postponed.h"
 #include "ops/quantization.h"
 #include "ops/random.h"
 #include "ops/recurrent.h"
 #include "ops/reduction.h"
 #include "ops/resize.h"
 #include "ops/search.h"
+#include "ops/sequence.h"
 #include "ops/state.h"
 #include "ops/suppression.h"
 #include "ops/view.h"
@@ -31,12 +34,13 @@ namespace ocellus::ops {
 
 std::span<const Operator* const> allOperators() {
   static constexpr const Operator* kAll[] = {
-      &kArgReduce,   &kAssign,  &kAttention, &kConcat,      &kConv,        &kConvTranspose, &kCopy,       &kDraw,
-      &kElementwise, &kExpand,  &kGather,    &kGridSample,  &kGridScatter, &kImageProcess,  &kLayerNorm,  &kMatMul,
-      &kPad,         &kPool,    &kRange,     &kReduce,      &kReshape,     &kResize,        &kShape,      &kSlice,
-      &kSoftmax,     &kSqueeze, &kTile,      &kTranspose,   &kUnsqueeze,   &kQuantize,      &kDequantize, &kUnpack,
-      &kScatter,     &kBitCast, &kCumulate,  &kDeterminant, &kNonZero,     &kRandom,        &kTopK,       &kTypedMatMul,
-      &kUnique,      &kCrop,    &kDft,       &kFold,        &kLabelOfMax,  &kRecurrent,     &kSuppress,   &kUnfold,
+      &kArgReduce, &kAssign,    &kAttention, &kBitCast,    &kBranch,      &kConcat,       &kConv,       &kConvTranspose,
+      &kCopy,      &kCrop,      &kCumulate,  &kDequantize, &kDeterminant, &kDft,          &kDraw,       &kElementwise,
+      &kExpand,    &kFold,      &kGather,    &kGridSample, &kGridScatter, &kImageProcess, &kLabelOfMax, &kLayerNorm,
+      &kLoop,      &kMatMul,    &kNonZero,   &kPad,        &kPool,        &kPostponed,    &kQuantize,   &kRandom,
+      &kRange,     &kRecurrent, &kReduce,    &kReshape,    &kResize,      &kScatter,      &kSequence,   &kShape,
+      &kSlice,     &kSoftmax,   &kSqueeze,   &kSuppress,   &kTile,        &kTopK,         &kTranspose,  &kTypedMatMul,
+      &kUnfold,    &kUnique,    &kUnpack,    &kUnsqueeze,
   };
   return kAll;
 }

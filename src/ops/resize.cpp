@@ -96,6 +96,7 @@ const Operator kResize{
         "float cubic) -> Tensor",
     .infer = infer,
     .evaluate = evaluate,
+    .sizing = {"target"},
 };
 
 ValueId resize(Builder& b, ValueId x, const Dims& axes, ValueId target, const ResizeOptions& options) {

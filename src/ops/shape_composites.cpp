@@ -99,7 +99,7 @@ ValueId flatten(Builder& b, ValueId x, size_t axis) {
 }
 
 Dims unitAxes(const Builder& b, ValueId x) {
-  if (!isStatic(b.shape(x))) throw UnknownRank();
+  if (!isStatic(b.shape(x))) throw NotYetKnown("a rank");
   Dims axes;
   for (const int64_t axis : Dims::range(0, b.rank(x))) {
     if (b.shape(x)[axis] == 1) axes.append(axis);

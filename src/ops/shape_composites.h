@@ -23,11 +23,8 @@ ValueId swapLastAxes(Builder& b, ValueId x);
 /// To two dimensions, split before `axis`.
 ValueId flatten(Builder& b, ValueId x, size_t axis);
 
-/// The axes of size 1. Throws UnknownRank unless all sizes are known.
+/// The axes of size 1. Throws NotYetKnown unless all sizes are known.
 Dims unitAxes(const Builder& b, ValueId x);
-/// The rank of a result depends on sizes that were left open.
-struct UnknownRank {};
-
 ValueId stack(Builder& b, const Values& parts, int64_t axis);
 Values unstack(Builder& b, ValueId x, int64_t axis, size_t count);
 /// Into parts of these lengths, one of which may be -1 for "the rest".

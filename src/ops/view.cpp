@@ -72,6 +72,7 @@ const Operator kReshape{
     .signature = "reshape(Tensor(a) x, Tensor shape, *, ZeroSize zero) -> Tensor(a)",
     .infer = inferReshape,
     .regions = inOrder,
+    .sizing = {"shape"},
 };
 
 const Operator kSqueeze{

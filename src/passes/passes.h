@@ -10,12 +10,13 @@ namespace ocellus {
 
 /// Once, at load, while sizes may be unknown: everything that changes weights.
 Graph simplifyModel(Graph graph);
-/// For each plan, after `bindShapes`: all that gains from static shapes. Leaves weights alone.
+/// For each plan, after `bindInputs`: all that gains from static shapes. Leaves weights alone.
 Graph optimizeForShapes(const Graph& graph);
 
-/// Gives the inputs these shapes and infers all others. Shape arithmetic folds away. With
-/// `simplify`, equal nodes are merged and local rules applied as well.
-Graph bindShapes(const Graph& graph, std::span<const Shape> inputShapes, bool simplify);
+/// Gives the inputs these types, and the data of those that have any, and infers all else. Shape
+/// arithmetic folds away, and control nodes give way to what they stand for where enough is known.
+/// With `simplify`, equal nodes are merged and local rules applied as well.
+Graph bindInputs(const Graph& graph, std::span<const Tensor> inputs, bool simplify);
 
 /// Pushes transposes through the operators that do not care about the order of axes, until they
 /// cancel. This is what makes a channels-first model run channels-last.

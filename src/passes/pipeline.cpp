@@ -1,5 +1,4 @@
 #include "passes/passes.h"
-#include "passes/rewriter.h"
 
 namespace ocellus {
 
@@ -17,11 +16,6 @@ Graph optimizeForShapes(const Graph& graph) {
   readHeadsInPlace(result);
   fuse(result);
   return result;
-}
-
-Graph bindShapes(const Graph& graph, std::span<const Shape> inputShapes, bool simplify) {
-  Rewriter rewriter(graph, inputShapes, simplify);
-  return rewriter.run([&](const Node& node) { rewriter.copy(node); });
 }
 
 }  // namespace ocellus

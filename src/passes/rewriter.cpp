@@ -25,37 +25,50 @@ bool sameValue(const Graph& graph, ValueId a, ValueId b) {
 
 }  // namespace
 
-Rewriter::Rewriter(const Graph& source, std::span<const Shape> inputShapes, bool simplify)
-    : source_(source), aliases_(source), simplify_(simplify), mapped_(source.values.size(), kNone) {
-  target_.sources = source.sources;
+Rewriter::Rewriter(const Graph& source, std::span<const Tensor> inputs, bool simplify)
+    : source_(source), aliases_(source), target_(std::make_shared<Target>()), mapped_(source.values.size(), kNone) {
+  target_->simplify = simplify;
+  target_->graph.sources = source.sources;
   for (size_t i = 0; i < source.inputs.size(); ++i) {
-    const Tensor& input = source.tensor(source.inputs[i]);
-    map(source.inputs[i], builder_.input(Tensor(input.dtype(), inputShapes.empty() ? input.shape() : inputShapes[i])));
+    const Tensor& given = inputs.empty() ? source.tensor(source.inputs[i]) : inputs[i];
+    const ValueId input = builder().input(given);
+    map(source.inputs[i], given.hasData() ? builder().constant(given) : input);
   }
 }
 
-Graph Rewriter::run(FunctionRef<void(const Node&)> rewrite) {
+Rewriter::Rewriter(const Graph& source, const Rewriter& outer, const Values& arguments)
+    : source_(source), aliases_(source), target_(outer.target_), mapped_(source.values.size(), kNone) {
+  for (size_t i = 0; i < source.inputs.size(); ++i) map(source.inputs[i], arguments[i]);
+}
+
+Values Rewriter::runNested(FunctionRef<void(const Node&)> rewrite) {
   for (const Node& node : source_.nodes) {
-    builder_.setOrigins(node.origins);
+    builder().setOrigins(node.origins);
     try {
       rewrite(node);
     } catch (const Error& error) {
       fail(error.code(), source_.describe(node.origins), ": ", error.what());
     }
   }
+  Values outputs;
   for (const ValueId output : source_.outputs) {
     const Node* producer = source_.producer(output);
-    builder_.setOrigins(producer ? producer->origins : Origins());
-    target_.outputs.push_back(mapped(output));
+    builder().setOrigins(producer ? producer->origins : Origins());
+    outputs.push_back(mapped(output));
   }
-  removeDeadCode(target_);
-  return std::move(target_);
+  return outputs;
+}
+
+Graph Rewriter::run(FunctionRef<void(const Node&)> rewrite) {
+  target_->graph.outputs = runNested(rewrite);
+  removeDeadCode(target_->graph);
+  return std::move(target_->graph);
 }
 
 ValueId Rewriter::mapped(ValueId old) {
   if (old == kNone) return kNone;
   if (mapped_[old] == kNone)
-    mapped_[old] = source_.producer(old) ? (*fallback_)(old) : target_.add(source_.values[old]);
+    mapped_[old] = source_.producer(old) ? (*fallback_)(old) : target_->graph.add(source_.values[old]);
   return mapped_[old];
 }
 
@@ -64,18 +77,19 @@ void Rewriter::copy(const Node& node) {
   inputs.reserve(node.inputs.size());
   for (const ValueId input : node.inputs) inputs.push_back(mapped(input));
   const bool pinned = isPinned(node);
-  if (!pinned && node.outputs.size() == 1)
+  if (!pinned && node.outputs.size() == 1 && !node.op->isControl)
     return map(node.output(), emit(*node.op, std::move(inputs), node.attributes));
-  const Values outputs = builder_.emitAll(*node.op, std::move(inputs), node.attributes, !pinned);
+  const Values outputs = builder().emitAll(*node.op, std::move(inputs), node.attributes, !pinned);
   for (size_t i = 0; i < outputs.size(); ++i) map(node.outputs[i], outputs[i]);
 }
 
 const Node* Rewriter::findTwin(const Operator& op, const Values& inputs, const Attributes& attributes) const {
-  if (inputs[0] >= readers_.size()) return nullptr;
-  for (const uint32_t index : readers_[inputs[0]]) {
-    const Node& node = target_.nodes[index];
+  if (inputs[0] >= target_->readers.size()) return nullptr;
+  for (const uint32_t index : target_->readers[inputs[0]]) {
+    const Node& node = target_->graph.nodes[index];
     if (node.op == &op && node.attributes == attributes &&
-        std::ranges::equal(node.inputs, inputs, [&](ValueId a, ValueId b) { return sameValue(target_, a, b); })) {
+        std::ranges::equal(node.inputs, inputs,
+                           [&](ValueId a, ValueId b) { return sameValue(target_->graph, a, b); })) {
       return &node;
     }
   }
@@ -83,14 +97,15 @@ const Node* Rewriter::findTwin(const Operator& op, const Values& inputs, const A
 }
 
 ValueId Rewriter::emit(const Operator& op, Values inputs, Attributes attributes) {
-  if (!simplify_ || inputs.empty()) return builder_.emit(op, std::move(inputs), std::move(attributes));
+  if (!target_->simplify || inputs.empty()) return builder().emit(op, std::move(inputs), std::move(attributes));
   if (const Node* twin = findTwin(op, inputs, attributes)) return twin->output();
   const ValueId first = inputs[0];
-  const ValueId result = builder_.emit(op, std::move(inputs), std::move(attributes));
-  if (target_.producer(result) == nullptr) return result;
-  if (const ValueId simpler = applyLocalRules(builder_, result); simpler != result) return simpler;
-  if (first >= readers_.size()) readers_.resize(target_.values.size());
-  if (readers_[first].size() < kMaxCandidates) readers_[first].push_back(target_.values[result].producer);
+  const ValueId result = builder().emit(op, std::move(inputs), std::move(attributes));
+  if (target_->graph.producer(result) == nullptr) return result;
+  if (const ValueId simpler = applyLocalRules(builder(), result); simpler != result) return simpler;
+  if (first >= target_->readers.size()) target_->readers.resize(target_->graph.values.size());
+  if (target_->readers[first].size() < kMaxCandidates)
+    target_->readers[first].push_back(target_->graph.values[result].producer);
   return result;
 }
 

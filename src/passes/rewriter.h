@@ -10,12 +10,16 @@ namespace ocellus {
 /// the way, by the Builder. Constants are shared, not copied.
 class Rewriter {
  public:
-  /// With no `inputShapes` the inputs keep theirs.
-  Rewriter(const Graph& source, std::span<const Shape> inputShapes, bool simplify);
+  /// With no `inputs`, the graph's keep their types. One that has data becomes a constant.
+  Rewriter(const Graph& source, std::span<const Tensor> inputs, bool simplify);
+  /// For a subgraph that goes into the graph of `outer`, with `arguments` as its inputs.
+  Rewriter(const Graph& source, const Rewriter& outer, const Values& arguments);
 
   /// Calls `rewrite` for each old node in order; it must give each of the node's outputs a new
   /// value. An error is given the name of the node.
   Graph run(FunctionRef<void(const Node&)> rewrite);
+  /// The same for a subgraph. Gives the new values of its outputs.
+  Values runNested(FunctionRef<void(const Node&)> rewrite);
 
   /// How an old value that has no new one yet is made, when first needed.
   void setFallback(const FunctionRef<ValueId(ValueId)>* fallback) { fallback_ = fallback; }
@@ -30,19 +34,24 @@ class Rewriter {
   /// The new node that `emit` has already made for this call, or null.
   const Node* findTwin(const Operator& op, const Values& inputs, const Attributes& attributes) const;
 
-  Builder& builder() { return builder_; }
+  const Graph& source() const { return source_; }
+  Builder& builder() { return target_->builder; }
   bool isPinned(const Node& old) const { return aliases_.isPinned(old); }
 
  private:
+  struct Target {
+    bool simplify = false;
+    Graph graph;
+    Builder builder{graph};
+    /// By new value, the nodes from `emit` that have it as their first input.
+    std::vector<std::vector<uint32_t>> readers;
+  };
+
   const Graph& source_;
   AliasAnalysis aliases_;
-  bool simplify_;
-  Graph target_;
-  Builder builder_{target_};
+  std::shared_ptr<Target> target_;
   Values mapped_;
   const FunctionRef<ValueId(ValueId)>* fallback_ = nullptr;
-  /// By new value, the nodes from `emit` that have it as their first input.
-  std::vector<std::vector<uint32_t>> readers_;
 };
 
 }  // namespace ocellus

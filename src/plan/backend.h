@@ -10,12 +10,12 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// Once, at load: replaces weights by the backend's own packed forms.
+  /// Once for each graph: replaces weights by the backend's own packed forms.
   virtual void prepare(Graph& graph) = 0;
   virtual bool acceptsPitch(const Graph& graph, const Node& node) const = 0;
-  /// Whether `compile` can keep the arena where it is. If not, all earlier plans become invalid.
+  /// Whether `compile` can keep the arena where it is. If not, all earlier steps become invalid.
   virtual bool hasRoomFor(const MemoryPlan& memory) const = 0;
-  /// Fills in the steps, inputs and outputs from `plan.graph`. If it throws, earlier plans are invalid too.
+  /// Fills in the steps, inputs and outputs from `plan.graph`.
   virtual void compile(Plan& plan, const MemoryPlan& memory) = 0;
   virtual telemetry::Settings settingsOf(const Plan& plan) const = 0;
 };

@@ -15,7 +15,7 @@ std::vector<Allocation> findAllocations(const Graph& graph, const std::vector<Pl
     if (value == kNone) return;
     const ValueId root = placements[value].root;
     const Value& stored = graph.values[root];
-    if (stored.tensor.hasData() || stored.prepared || stored.variable) return;
+    if (stored.tensor.hasData() || stored.prepared || stored.variable || stored.storage) return;
     if (indexOfRoot[root] == kNone) {
       indexOfRoot[root] = static_cast<uint32_t>(allocations.size());
       allocations.push_back(

@@ -24,7 +24,7 @@ std::vector<Placement> placeValues(const Graph& graph, AcceptsPitch acceptsPitch
 
 CallStrides stridesOf(const Graph& graph, const std::vector<Placement>& placements, const Node& node);
 
-/// A root that is neither a constant nor a variable, and so needs room in the arena.
+/// A root that is no constant or variable and has no storage, and so needs room in the arena.
 struct Allocation {
   ValueId root;
   int64_t bytes;

@@ -34,20 +34,34 @@ struct Plan {
 
 enum class Progress : uint8_t { Done, Yielded };
 
+class Deadline {
+ public:
+  static constexpr double kNever = std::numeric_limits<double>::infinity();
+
+  /// From now.
+  explicit Deadline(double milliseconds);
+  bool hasPassed() const;
+
+ private:
+  double microseconds_;
+};
+
 /// One pass over a plan. Its whole state is here, so it can be left between any two steps.
 class Run {
  public:
-  static constexpr double kNoTimeLimit = std::numeric_limits<double>::infinity();
+  /// Telemetry numbers the steps from `firstIndex`, within the part of the run that is `subgraph`.
+  explicit Run(const Plan& plan, uint32_t subgraph = 0, uint32_t firstIndex = 0)
+      : plan_(&plan), subgraph_(subgraph), firstIndex_(firstIndex) {}
 
-  explicit Run(const Plan& plan) : plan_(&plan) {}
-
-  /// Runs at least one step, and yields once `milliseconds` have passed. `sink` may be null.
-  Progress advance(double milliseconds, telemetry::Sink* sink);
+  /// Runs at least one step, and yields once the deadline has passed. `sink` may be null.
+  Progress advance(const Deadline& deadline, telemetry::Sink* sink);
 
  private:
   void runStep(telemetry::Sink* sink) const;
 
   const Plan* plan_;
+  uint32_t subgraph_;
+  uint32_t firstIndex_;
   uint32_t next_ = 0;
 };
 

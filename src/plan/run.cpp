@@ -4,19 +4,22 @@
 
 namespace ocellus {
 
-Progress Run::advance(double milliseconds, telemetry::Sink* sink) {
-  const bool timed = milliseconds != kNoTimeLimit;
-  const double deadline = timed ? telemetry::nowMicroseconds() + milliseconds * 1000 : 0;
+Deadline::Deadline(double milliseconds)
+    : microseconds_(milliseconds == kNever ? kNever : telemetry::nowMicroseconds() + milliseconds * 1000) {}
+
+bool Deadline::hasPassed() const { return microseconds_ != kNever && telemetry::nowMicroseconds() >= microseconds_; }
+
+Progress Run::advance(const Deadline& deadline, telemetry::Sink* sink) {
   while (next_ < plan_->steps.size()) {
     runStep(sink);
-    if (++next_ < plan_->steps.size() && timed && telemetry::nowMicroseconds() >= deadline) return Progress::Yielded;
+    if (++next_ < plan_->steps.size() && deadline.hasPassed()) return Progress::Yielded;
   }
   return Progress::Done;
 }
 
 void Run::runStep(telemetry::Sink* sink) const {
   const Step& step = *plan_->steps[next_];
-  const telemetry::OperatorId id{step.kernel, step.source, next_};
+  const telemetry::OperatorId id{step.kernel, step.source, firstIndex_ + next_, subgraph_};
   const uint32_t handle = sink ? sink->beginOperator(id) : 0;
   try {
     step.run();

@@ -4,7 +4,6 @@
 #include "import/mnn/mnn.h"
 #include "import/onnx/onnx.h"
 #include "import/tflite/tflite.h"
-#include "ops/shape_composites.h"
 
 namespace ocellus {
 namespace {
@@ -36,25 +35,14 @@ constexpr Impostor kImpostors[] = {
   fail(ErrorCode::InvalidModel, "this is not a .mnn, .tflite or .onnx model");
 }
 
-Model importAnyFormat(Bytes file, const ImportOptions& options) {
+}  // namespace
+
+Model importModel(Bytes file, const ImportOptions& options) {
   if (tflite::looksLikeModel(file)) return tflite::importModel(file, options);
   const bool isMnn = mnn::looksLikeModel(file);
   if (!isMnn && !onnx::looksLikeModel(file)) rejectUnknown(file);
   requireInput(options.signature.empty(), "the option 'signature' is only for .tflite models");
   return isMnn ? mnn::importModel(file, options) : onnx::importModel(file, options);
-}
-
-}  // namespace
-
-Model importModel(Bytes file, const ImportOptions& options) {
-  try {
-    return importAnyFormat(file, options);
-  } catch (const ops::UnknownRank&) {
-    if (options.fixedSizes) unsupported("the model squeezes axes without naming them, so its inputs need fixed sizes");
-    ImportOptions fixed = options;
-    fixed.fixedSizes = true;
-    return importModel(file, fixed);
-  }
 }
 
 }  // namespace ocellus

@@ -1,11 +1,8 @@
 #include "runtime/session.h"
 
 #include <algorithm>
-#include <cstring>
-#include <utility>
 
 #include "base/error.h"
-#include "passes/passes.h"
 #include "runtime/formats.h"
 
 namespace ocellus {
@@ -13,19 +10,18 @@ namespace {
 
 using telemetry::Status;
 
-constexpr size_t kMaxPlans = 4;
-
-bool hasInputShapes(const Plan& plan, std::span<const Shape> shapes) {
-  return std::ranges::equal(plan.inputs, shapes, {}, &Tensor::shape);
-}
+/// Stages that follow from data are dropped after this many runs without use, or they would
+/// multiply with each further stage.
+constexpr uint64_t kRunsToRemember = 16;
 
 }  // namespace
 
-std::unique_ptr<Session> Session::load(Buffer file, const SessionOptions& options, ThreadPool& pool,
-                                       telemetry::Sink* sink) {
+std::unique_ptr<Session> Session::load(Buffer file, SessionOptions options, ThreadPool& pool, telemetry::Sink* sink) {
   try {
-    Model model = importModel(file.bytes(), options.import);
-    file = Buffer();
+    const Bytes bytes = file.bytes();
+    options.import.file = std::make_shared<const Buffer>(std::move(file));
+    Model model = importModel(bytes, options.import);
+    options.import = {};
     auto session = std::make_unique<Session>(std::move(model), options, pool, sink);
     session->report("load", Status::kOk);
     return session;
@@ -37,129 +33,149 @@ std::unique_ptr<Session> Session::load(Buffer file, const SessionOptions& option
 }
 
 Session::Session(Model model, const SessionOptions& options, ThreadPool& pool, telemetry::Sink* sink)
-    : model_(std::move(model)), options_(options), sink_(sink), backend_(cpu::makeBackend(pool, options.cpu)) {
-  Graph& graph = model_.graph;
-  if (options.optimize) graph = simplifyModel(std::move(graph));
-  backend_->prepare(graph);
-  for (const Value& value : graph.values) {
-    if (value.variable) variables_.push_back(value.variable);
-  }
-  if (sink_) {
-    sink_->reportSettings("load", telemetry::InterpreterSettings{model_.format, graph.nodes.size()});
-  }
+    : model_(std::move(model)),
+      planner_(cpu::makeBackend(pool, options.cpu), {options.optimize, options.reuseBuffers}),
+      main_(prepareMain()),
+      states_(model_.states) {
+  setSink(sink);
+  if (sink) sink->reportSettings("load", telemetry::InterpreterSettings{model_.format, graph().nodes.size()});
+  describeOutputs();
+}
 
+Procedure Session::prepareMain() {
+  planner_.prepare(model_.graph);
+  return Procedure(std::move(model_.graph));
+}
+
+void Session::describeOutputs() {
   std::vector<Shape> declared;
   declared.reserve(model_.inputs.size());
   for (const TensorInfo& input : model_.inputs) declared.push_back(input.shape);
-  const Graph specialized = bindShapes(graph, declared, options.optimize);
-  for (size_t i = 0; i < model_.outputs.size(); ++i) {
-    // Where inference leaves a size open, the file may know it.
-    Shape inferred = specialized.shape(specialized.outputs[i]);
-    const Shape& stated = model_.outputs[i].shape;
-    for (size_t axis = 0; axis < inferred.size() && stated.size() == inferred.size(); ++axis) {
-      if (inferred[axis] == kUnknown) inferred[axis] = stated[axis];
-    }
-    model_.outputs[i].shape = inferred;
+  const std::vector<Tensor> arguments = argumentsFor(declared);
+  std::vector<Tensor> types;
+  if (std::ranges::all_of(declared, isStatic)) {
+    bound_ = main_.stageFor(arguments, planner_);
+    types = bound_->resultTypes;
+  } else {
+    const Graph bound = planner_.bind(graph(), arguments);
+    for (const ValueId output : bound.outputs) types.push_back(bound.tensor(output));
   }
-  if (std::ranges::all_of(declared, isStatic)) current_ = &addPlan(specialized);
+  for (size_t i = 0; i < model_.outputs.size(); ++i) {
+    // What inference leaves open, the file may know.
+    if (types[i].isOpaque()) continue;
+    TensorInfo& output = model_.outputs[i];
+    Shape inferred = types[i].shape();
+    for (size_t axis = 0; axis < inferred.size() && output.shape.size() == inferred.size(); ++axis) {
+      if (inferred[axis] == kUnknown) inferred[axis] = output.shape[axis];
+    }
+    output.dtype = types[i].dtype();
+    output.shape = inferred;
+  }
+}
+
+std::vector<Tensor> Session::argumentsFor(std::span<const Shape> shapes) const {
+  std::vector<Tensor> arguments;
+  for (size_t i = 0; i < shapes.size(); ++i) arguments.emplace_back(model_.inputs[i].dtype, shapes[i]);
+  for (const Tensor& state : states_) arguments.push_back(state.borrowing(nullptr));
+  return arguments;
 }
 
 void Session::checkShapes(std::span<const Shape> shapes) const {
   requireInput(shapes.size() == model_.inputs.size(), "the model has ", model_.inputs.size(), " inputs");
   for (size_t i = 0; i < shapes.size(); ++i) {
-    const Shape& accepted = model_.graph.shape(model_.graph.inputs[i]);
-    const bool fits = std::ranges::equal(shapes[i], accepted, [](int64_t size, int64_t fixed) {
+    const bool fits = std::ranges::equal(shapes[i], graph().shape(graph().inputs[i]), [](int64_t size, int64_t fixed) {
       return size >= 0 && (fixed == kUnknown || size == fixed);
     });
-    requireInput(fits, "the input '", model_.inputs[i].name, "' has the shape ", shapes[i], ", but the model takes ",
-                 model_.inputs[i].shape);
+    if (fits) continue;
+    fail(ErrorCode::InvalidInput, "the input '", model_.inputs[i].name, "' has the shape ", shapes[i],
+         ", but the model takes ", model_.inputs[i].shape);
   }
 }
 
-Graph Session::specialize(std::span<const Shape> shapes) const {
+std::span<const Tensor> Session::bind(std::span<const Shape> inputShapes) {
+  cancel();
+  execution_.reset();
+  bound_ = nullptr;
+  checkShapes(inputShapes);
   try {
-    return bindShapes(model_.graph, shapes, options_.optimize);
+    bound_ = main_.stageFor(argumentsFor(inputShapes), planner_);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::InvalidModel) throw;
     std::string given;
-    for (size_t i = 0; i < shapes.size(); ++i) {
+    for (size_t i = 0; i < inputShapes.size(); ++i) {
       const TensorInfo& input = model_.inputs[i];
-      if (shapes[i] != input.shape)
-        appendItem(given, text("'", input.name, "' as ", shapes[i], " (it declares ", input.shape, ")"));
+      if (inputShapes[i] == input.shape) continue;
+      appendItem(given, text("'", input.name, "' as ", inputShapes[i], " (it declares ", input.shape, ")"));
     }
-    fail(ErrorCode::InvalidInput, "the model cannot take ", given, ": ", error.what());
+    fail(ErrorCode::InvalidInput, "the model cannot take ", given.empty() ? "these inputs" : given, ": ", error.what());
   }
+  return std::span(bound_->placed.plan.inputs).first(inputShapes.size());
 }
 
-const Plan& Session::bind(std::span<const Shape> inputShapes) {
-  cancel();
-  current_ = nullptr;
-  const auto found = std::ranges::find_if(plans_, [&](const auto& plan) { return hasInputShapes(*plan, inputShapes); });
-  if (found != plans_.end()) {
-    std::rotate(found, found + 1, plans_.end());
-  } else {
-    checkShapes(inputShapes);
-    addPlan(specialize(inputShapes));
-  }
-  current_ = plans_.back().get();
-  return *current_;
+std::span<const Tensor> Session::outputs() const {
+  requireInput(isFixed() || (execution_ && !running_), "the outputs are not known before a run");
+  return std::span(execution_ && !isFixed() ? execution_->results() : bound_->placed.plan.outputs)
+      .first(model_.outputs.size());
 }
 
-const Plan& Session::addPlan(const Graph& specialized) {
-  for (const Node& node : specialized.nodes) {
-    for (const ValueId output : node.outputs) {
-      if (!isStatic(specialized.shape(output))) {
-        unsupported(specialized.describe(node.origins), " has a shape that depends on data, which is not supported");
-      }
-      specialized.tensor(output).byteSize();  // Refuses a huge tensor before any table is made for it.
-    }
+std::vector<const Plan*> Session::plans() const {
+  std::vector<const Plan*> plans;
+  if (execution_) {
+    for (const auto& stage : execution_->visited()) plans.push_back(&stage->placed.plan);
   }
-  auto plan = std::make_unique<Plan>();
-  plan->graph = options_.optimize ? optimizeForShapes(specialized) : specialized;
-  const MemoryPlan memory = planMemory(
-      plan->graph, [&](const Node& node) { return backend_->acceptsPitch(plan->graph, node); }, options_.reuseBuffers);
+  if (plans.empty() && bound_) plans.push_back(&bound_->placed.plan);
+  return plans;
+}
 
-  // Earlier plans survive only if the arena stays put and nothing fails. Until then they are kept
-  // alive, so that the new one can take over the weights that were derived for them.
-  std::vector<std::unique_ptr<Plan>> earlier = std::exchange(plans_, {});
-  const bool keepEarlier = backend_->hasRoomFor(memory);
-  backend_->compile(*plan, memory);
-  if (keepEarlier) plans_ = std::move(earlier);
-  if (plans_.size() == kMaxPlans) plans_.erase(plans_.begin());
-  if (sink_) sink_->reportSettings("plan", backend_->settingsOf(*plan));
-  return *plans_.emplace_back(std::move(plan));
+void Session::start() {
+  requireInput(bound_ && (isFixed() || !execution_), "no input shapes are bound");
+  for (size_t i = 0; i < states_.size(); ++i) {
+    std::copy_n(states_[i].data(), states_[i].byteSize(), bound_->placed.plan.inputs[model_.inputs.size() + i].data());
+  }
+  execution_.emplace(bound_, planner_, ++runs_);
+}
+
+void Session::finish() {
+  // All are copied before any is replaced, so that a failure leaves them whole.
+  std::vector<Tensor> next;
+  for (const Tensor& state : std::span(execution_.value().results()).subspan(model_.outputs.size())) {
+    next.push_back(state.clone());
+  }
+  states_ = std::move(next);
+  if (bound_->rest && runs_ > kRunsToRemember) main_.forgetBefore(runs_ - kRunsToRemember);
 }
 
 Progress Session::advance(double milliseconds) {
-  requireInput(current_ != nullptr, "no input shapes are bound");
-  Run run = run_.value_or(Run(*current_));
-  run_.reset();
+  if (!running_) start();
+  running_ = false;
   try {
-    if (run.advance(milliseconds, sink_) == Progress::Yielded) {
-      run_ = run;
-      return Progress::Yielded;
-    }
-  } catch (const Error&) {
+    running_ = execution_.value().advance(Deadline(milliseconds)) == Progress::Yielded;
+    if (running_) return Progress::Yielded;
+    finish();
+  } catch (const Error& error) {
     report("run", Status::kError);
-    throw;
+    // What is planned in mid-run follows from the data.
+    fail(error.code() == ErrorCode::InvalidModel ? ErrorCode::InvalidInput : error.code(), error.what());
   }
   report("run", Status::kOk);
   return Progress::Done;
 }
 
 void Session::cancel() {
-  if (run_) report("run", Status::kCancelled);
-  run_.reset();
+  if (running_) report("run", Status::kCancelled);
+  running_ = false;
 }
 
 void Session::reset() {
-  for (const auto& variable : variables_) {
-    std::memcpy(variable->current.data(), variable->initial.data(), variable->initial.byteSize());
-  }
+  planner_.resetVariables();
+  if (states_.empty()) return;
+  states_ = model_.states;
+  execution_.reset();
+  bound_ = nullptr;
 }
 
 void Session::report(std::string_view event, uint32_t code) const {
-  if (sink_) sink_->reportEvent(event, {.code = code});
+  if (planner_.sink) planner_.sink->reportEvent(event, {.code = code});
 }
 
 }  // namespace ocellus

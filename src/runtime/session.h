@@ -1,10 +1,9 @@
 // A loaded model: all that the bindings see of the engine.
 #pragma once
 
-#include <optional>
-
 #include "backend/cpu/cpu_backend.h"
 #include "import/model.h"
+#include "runtime/execution.h"
 
 namespace ocellus {
 
@@ -19,43 +18,50 @@ struct SessionOptions {
 
 class Session {
  public:
-  /// Frees the file before it packs the weights. `sink` may be null.
-  static std::unique_ptr<Session> load(Buffer file, const SessionOptions& options, ThreadPool& pool,
-                                       telemetry::Sink* sink);
+  /// Frees the files before it packs the weights, unless operators were postponed. `sink` may be null.
+  static std::unique_ptr<Session> load(Buffer file, SessionOptions options, ThreadPool& pool, telemetry::Sink* sink);
   Session(Model model, const SessionOptions& options, ThreadPool& pool, telemetry::Sink* sink);
 
+  /// Without its graph, which is `graph`.
   const Model& model() const { return model_; }
-  bool isStateful() const { return !variables_.empty(); }
-  void setSink(telemetry::Sink* sink) { sink_ = sink; }
+  const Graph& graph() const { return main_.graph(); }
+  bool isStateful() const { return planner_.hasVariables() || !states_.empty(); }
+  void setSink(telemetry::Sink* sink) { planner_.sink = sink; }
 
-  /// Selects the plan for these input shapes, and makes it if need be. The plan and its tensors
-  /// are valid until the next call, whether that succeeds or not.
-  const Plan& bind(std::span<const Shape> inputShapes);
-  /// The plan that was bound last, or null.
-  const Plan* plan() const { return current_; }
+  /// Selects the plan for these input shapes, and makes it if need be. Gives the inputs to fill,
+  /// which are valid until the next call, whether that succeeds or not.
+  std::span<const Tensor> bind(std::span<const Shape> inputShapes);
+  /// Whether the bound plan is the whole model. If so, its inputs and outputs stay where they are
+  /// from run to run. If not, each run needs a `bind`, and only then are the outputs known.
+  bool isFixed() const { return bound_ && !bound_->rest && states_.empty(); }
+  std::span<const Tensor> outputs() const;
+  /// The plans of the last run, if a sink saw it, or else the one that is bound, if any.
+  std::vector<const Plan*> plans() const;
 
   /// Runs the bound plan, whose inputs must have been filled, or goes on with a run that yielded.
-  Progress advance(double milliseconds = Run::kNoTimeLimit);
+  Progress advance(double milliseconds = Deadline::kNever);
   /// Abandons a run that yielded.
   void cancel();
-  /// Puts the variables back as they were at load.
+  /// Puts the variables and states back as they were at load.
   void reset();
 
  private:
+  Procedure prepareMain();
+  void describeOutputs();
+  std::vector<Tensor> argumentsFor(std::span<const Shape> shapes) const;
   void checkShapes(std::span<const Shape> shapes) const;
-  Graph specialize(std::span<const Shape> shapes) const;
-  const Plan& addPlan(const Graph& specialized);
+  void start();
+  void finish();
   void report(std::string_view event, uint32_t code) const;
 
   Model model_;
-  SessionOptions options_;
-  telemetry::Sink* sink_;
-  std::unique_ptr<Backend> backend_;
-  std::vector<std::shared_ptr<Variable>> variables_;
-  /// The most recently used is last. They share the weights and one arena.
-  std::vector<std::unique_ptr<Plan>> plans_;
-  const Plan* current_ = nullptr;
-  std::optional<Run> run_;
+  Planner planner_;
+  Procedure main_;
+  std::vector<Tensor> states_;
+  std::shared_ptr<Stage> bound_;
+  std::optional<Execution> execution_;
+  bool running_ = false;
+  uint64_t runs_ = 0;
 };
 
 }  // namespace ocellus

@@ -23,6 +23,12 @@ void requireLength(const Shape& shape, size_t elementBytes, Bytes bytes) {
 
 }  // namespace
 
+Tensor Tensor::opaque() {
+  Tensor tensor(DType::Float32, {kUnknown});
+  tensor.opaque_ = true;
+  return tensor;
+}
+
 Tensor Tensor::allocate(DType dtype, const Shape& shape) {
   requireSizes(shape);
   Tensor tensor(dtype, shape);
@@ -70,6 +76,7 @@ Tensor Tensor::list(const Dims& values) {
 
 Tensor Tensor::borrowing(void* data) const {
   Tensor view(dtype_, shape_);
+  view.opaque_ = opaque_;
   view.data_ = static_cast<uint8_t*>(data);
   return view;
 }
@@ -117,6 +124,8 @@ Dims Tensor::toDims() const {
   return dims;
 }
 
-void appendText(std::string& out, const Tensor& tensor) { out += text(tensor.dtype(), tensor.shape()); }
+void appendText(std::string& out, const Tensor& tensor) {
+  out += tensor.isOpaque() ? "?" : text(tensor.dtype(), tensor.shape());
+}
 
 }  // namespace ocellus

@@ -16,6 +16,8 @@ class Tensor {
   /// A description with no data.
   explicit Tensor(DType dtype = DType::Float32, const Shape& shape = {}) : dtype_(dtype), shape_(shape) {}
 
+  /// Stands for a value whose type and rank are not known yet, or which is no tensor.
+  static Tensor opaque();
   /// The contents are uninitialised.
   static Tensor allocate(DType dtype, const Shape& shape);
   static Tensor zeros(DType dtype, const Shape& shape);
@@ -40,6 +42,7 @@ class Tensor {
   size_t count() const;
   size_t byteSize() const;
 
+  bool isOpaque() const { return opaque_; }
   bool hasData() const { return data_ != nullptr; }
   /// No other tensor shares the data.
   bool isSoleOwner() const { return owner_.use_count() == 1; }
@@ -59,6 +62,7 @@ class Tensor {
 
  private:
   DType dtype_;
+  bool opaque_ = false;
   Shape shape_;
   uint8_t* data_ = nullptr;
   std::shared_ptr<const Buffer> owner_;

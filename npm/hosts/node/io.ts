@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import path from 'node:path';
 
 export { availableParallelism as cores } from 'node:os';
 
@@ -7,6 +8,11 @@ export const isPageThread = (): boolean => false;
 export const v8Version = (): number => parseFloat(process.versions.v8);
 
 export const canShareMemory = (): boolean => true;
+
+export function locationBeside(location: string, segments: string[]): string | URL {
+  if (!/^(https?|file):/i.test(location)) return path.join(path.dirname(location), ...segments);
+  return new URL(segments.map(encodeURIComponent).join('/'), location);
+}
 
 /** Anything that is not a URL is a file path. */
 export async function readLocation(

@@ -17,6 +17,7 @@ uint8_t* Workspace::address(const Graph& graph, const MemoryPlan& memory, ValueI
   const Value& root = graph.values[placement.root];
   const int64_t offset = memory.arenaOffsets[placement.root];
   if (offset >= 0) return arena.data() + offset + placement.offset;
+  if (root.storage) return root.storage->data() + placement.offset;
   return (root.variable ? root.variable->current : root.tensor).data() + placement.offset;
 }
 

@@ -14,27 +14,33 @@ std::string typeName(const wire::Op& op) {
   return name.empty() ? text("operator ", static_cast<int>(op.type())) : std::string(name);
 }
 
-class MnnImporter final : public Importer {
+class MnnImporter final : public Scope {
  public:
-  MnnImporter(Bytes file, const ImportOptions& options)
-      : Importer("mnn", options), net_(verifiedRoot<wire::Net>(file, ".mnn")), layouts_(countOf(net_.tensor_name())) {}
+  MnnImporter(ModelAssembler& assembler, const wire::Net& net)
+      : Scope(assembler), net_(net), layouts_(std::make_shared<std::vector<Layout>>(countOf(net.tensor_name()))) {}
 
   Model run() {
-    require(countOf(net_.oplists()) != 0 && !layouts_.empty(), "this is not a .mnn, .tflite or .onnx model");
-    setTensorCount(layouts_.size());
+    require(countOf(net_.oplists()) != 0 && !layouts_->empty(), "this is not a .mnn, .tflite or .onnx model");
+    setTensorCount(layouts_->size());
     findQuantizedTensors();
     for (const wire::Op* op : *net_.oplists()) translateOp(*op);
     addOutputs();
     describeNet();
-    return finish();
+    return assembler()->finish();
   }
 
  private:
+  /// For a postponed operator.
+  MnnImporter(Builder& b, const wire::Net& net, std::shared_ptr<std::vector<Layout>> layouts)
+      : Scope(nullptr, b), net_(net), layouts_(std::move(layouts)) {
+    setTensorCount(layouts_->size());
+  }
+
   std::string nameOf(int64_t index) const { return std::string(viewOf(&itemOf(net_.tensor_name(), index, "tensor"))); }
 
   /// The notes also hold shapes, which are stale unless the model is static and which we infer anyway.
   void findQuantizedTensors() {
-    quantized_.resize(layouts_.size());
+    quantized_.resize(layouts_->size());
     for (uint32_t i = 0; i < countOf(net_.extra_tensor_describe()); ++i) {
       const wire::TensorNote& note = *net_.extra_tensor_describe()->Get(i);
       const auto index = static_cast<size_t>(note.tensor());
@@ -45,20 +51,34 @@ class MnnImporter final : public Importer {
   void translateOp(const wire::Op& stored) {
     const std::span<const int32_t> outputs = viewOf(stored.outputs());
     const std::string name = outputs.empty() || stored.name() ? std::string(viewOf(stored.name())) : nameOf(outputs[0]);
+    const auto later = [&] {
+      return translatorOf([file = assembler()->options.file, &net = net_, layouts = layouts_, &stored](
+                              Builder& b, const Values& inputs) {
+        MnnImporter scope(b, net, layouts);
+        scope.defineAll(viewOf(stored.inputs()), inputs);
+        return scope.resultsOf(stored);
+      });
+    };
     translate({typeName(stored), name}, outputs, [&] {
-      Op op{{*this, viewOf(stored.inputs()), outputs.size()}, stored, layouts_, Layout::NCHW};
-      const auto first = static_cast<size_t>(op.tensorIndex(0));
-      if (first < layouts_.size()) op.resultLayout = layouts_[first];
       for (const int32_t index : outputs) nameOf(index);
       if (std::ranges::any_of(outputs, [&](int32_t index) -> bool { return quantized_[index]; }))
         unsupported("quantised activations");
-      Values results = stored.type() == wire::OpType::Input
-                           ? Values{translateInput(op)}
-                           : translateWith({neuralOperators(), mathOperators(), tensorOperators(), imageOperators()},
-                                           stored.type(), op);
-      for (const int32_t index : outputs) layouts_[index] = op.resultLayout;
-      return results;
+      return nowOrLater(viewOf(stored.inputs()), outputs.size(), [&] { return resultsOf(stored); }, later);
     });
+  }
+
+  Values resultsOf(const wire::Op& stored) {
+    std::vector<Layout>& layouts = *layouts_;
+    Op op{{*this, viewOf(stored.inputs()), countOf(stored.outputs())}, stored, layouts, Layout::NCHW};
+    const auto first = static_cast<size_t>(op.tensorIndex(0));
+    if (first < layouts.size()) op.resultLayout = layouts[first];
+    Values results =
+        stored.type() == wire::OpType::Input
+            ? Values{translateInput(op)}
+            : translateWith(std::array{neuralOperators(), mathOperators(), tensorOperators(), imageOperators()},
+                            stored.type(), op);
+    for (const int32_t index : viewOf(stored.outputs())) layouts[index] = op.resultLayout;
+    return results;
   }
 
   ValueId translateInput(Op& op) {
@@ -68,28 +88,32 @@ class MnnImporter final : public Importer {
     // Converters write a size that is left open as 0 or as -1.
     std::ranges::replace(shape, 0, kUnknown);
     op.resultLayout = input.layout();
-    return addInput({nameOf(op.wire.outputs()->Get(0)), dtypeOf(input.type()), shape}, true);
+    return assembler()->addInput({nameOf(op.wire.outputs()->Get(0)), dtypeOf(input.type()), shape}, true);
+  }
+
+  void addOutput(const std::string& name, int32_t index) {
+    assembler()->addOutput({name}, [&](TensorInfo&) { return read(index); });
   }
 
   void addOutputs() {
-    std::vector<std::string> names = options().outputs;
-    for (uint32_t i = 0; options().outputs.empty() && i < countOf(net_.output_name()); ++i) {
+    std::vector<std::string> names = assembler()->options.outputs;
+    for (uint32_t i = 0; assembler()->options.outputs.empty() && i < countOf(net_.output_name()); ++i) {
       names.emplace_back(viewOf(net_.output_name()->Get(i)));
     }
     for (const std::string& name : names) {
       const auto found =
           std::ranges::find_if(*net_.tensor_name(), [&](const auto* other) { return viewOf(other) == name; });
-      require(found != net_.tensor_name()->end() || !options().outputs.empty(), "the output '", name,
+      require(found != net_.tensor_name()->end() || !assembler()->options.outputs.empty(), "the output '", name,
               "' is no tensor of the model");
-      if (found == net_.tensor_name()->end()) rejectOutputName(name);
-      addOutput({name}, static_cast<int32_t>(found - net_.tensor_name()->begin()));
+      if (found == net_.tensor_name()->end()) ModelAssembler::rejectOutputName(name);
+      addOutput(name, static_cast<int32_t>(found - net_.tensor_name()->begin()));
     }
     if (names.empty()) addUnreadTensors();
   }
 
   /// Older files name no outputs.
   void addUnreadTensors() {
-    std::vector<bool> unread(layouts_.size());
+    std::vector<bool> unread(layouts_->size());
     for (const wire::Op* op : *net_.oplists()) {
       for (const int32_t index : viewOf(op->inputs())) {
         if (static_cast<size_t>(index) < unread.size()) unread[index] = false;
@@ -98,27 +122,29 @@ class MnnImporter final : public Importer {
       for (const int32_t index : viewOf(op->outputs())) unread[index] = computes;
     }
     for (int32_t index = 0; index < std::ssize(unread); ++index) {
-      if (unread[index]) addOutput({nameOf(index)}, index);
+      if (unread[index]) addOutput(nameOf(index), index);
     }
   }
 
   void describeNet() {
-    addMetadata("bizCode", viewOf(net_.biz_code()));
-    addMetadata("sourceType", wire::EnumNameFramework(net_.source_type()));
-    addMetadata("usage", wire::EnumNameUsage(net_.usage()));
-    addMetadata("preferForwardType", wire::EnumNameDevice(net_.prefer_forward_type()));
-    addMetadata("tensorNumber",
-                text(net_.tensor_number() > 0 ? static_cast<size_t>(net_.tensor_number()) : layouts_.size()));
+    assembler()->addMetadata("bizCode", viewOf(net_.biz_code()));
+    assembler()->addMetadata("sourceType", wire::EnumNameFramework(net_.source_type()));
+    assembler()->addMetadata("usage", wire::EnumNameUsage(net_.usage()));
+    assembler()->addMetadata("preferForwardType", wire::EnumNameDevice(net_.prefer_forward_type()));
+    assembler()->addMetadata(
+        "tensorNumber", text(net_.tensor_number() > 0 ? static_cast<size_t>(net_.tensor_number()) : layouts_->size()));
     std::string subgraphs;
     for (uint32_t i = 0; i < countOf(net_.subgraphs()); ++i)
       appendItem(subgraphs, viewOf(net_.subgraphs()->Get(i)->name()));
-    if (!subgraphs.empty()) addMetadata("subgraphs", subgraphs);
-    if (const auto* version = orDefaults(net_.converter()).version()) addMetadata("version", viewOf(version));
-    if (net_.uuid()) addMetadata("uuid", viewOf(net_.uuid()));
+    if (!subgraphs.empty()) assembler()->addMetadata("subgraphs", subgraphs);
+    if (const auto* version = orDefaults(net_.converter()).version())
+      assembler()->addMetadata("version", viewOf(version));
+    if (net_.uuid()) assembler()->addMetadata("uuid", viewOf(net_.uuid()));
   }
 
   const wire::Net& net_;
-  std::vector<Layout> layouts_;
+  /// Postponed operators share it.
+  std::shared_ptr<std::vector<Layout>> layouts_;
   std::vector<bool> quantized_;
 };
 
@@ -133,6 +159,9 @@ bool looksLikeModel(Bytes file) {
   return root >= sizeof root && root % 4 == 0 && root <= kMaxRootOffset;
 }
 
-Model importModel(Bytes file, const ImportOptions& options) { return MnnImporter(file, options).run(); }
+Model importModel(Bytes file, const ImportOptions& options) {
+  ModelAssembler assembler("mnn", options);
+  return MnnImporter(assembler, verifiedRoot<wire::Net>(file, ".mnn")).run();
+}
 
 }  // namespace ocellus::mnn

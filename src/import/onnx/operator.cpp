@@ -48,6 +48,24 @@ size_t Op::choice(std::string_view name, std::initializer_list<std::string_view>
 
 Dims Op::axes(size_t input) { return tensorIndex(input) != -1 ? constantList(input, "axes") : dims("axes"); }
 
+std::optional<Tensor> Op::tensor(std::string_view name) {
+  const AttributeProto* attribute = find(name);
+  const WeightFiles& weights = *scope.context().weights;
+  if (attribute && attribute->sparseTensor) return parseSparseTensor(*attribute->sparseTensor, weights);
+  if (attribute && attribute->tensor) return parseTensor(*attribute->tensor, weights);
+  return std::nullopt;
+}
+
+GraphProto Op::graph(std::string_view name) {
+  const AttributeProto* attribute = find(name);
+  if (!attribute || !attribute->graph) fail(ErrorCode::InvalidModel, "the attribute '", name, "' is missing");
+  return parseGraph(*attribute->graph);
+}
+
+Values Op::call(const GraphProto& graph, Builder& target, const Values& arguments, const Values& captured) const {
+  return GraphScope(&scope, target, scope.context(), graph).call(arguments, {captures.names, captured});
+}
+
 void Op::requireDefault(std::string_view name, int64_t value) {
   if (integer(name, value) != value) unsupported(name, "=", integer(name, value));
 }
@@ -56,6 +74,14 @@ void Op::rejectUnreadAttributes() const {
   for (size_t i = 0; i < asked_.size(); ++i) {
     if (!asked_[i]) unsupported("the attribute '", node_.attributes[i].name, "'");
   }
+}
+
+std::span<const Table> allTables() {
+  static const Table kTables[] = {
+      neuralOperators(),   mathOperators(),   reductionOperators(), controlOperators(),
+      sequenceOperators(), tensorOperators(), indexOperators(),     randomOperators(),
+  };
+  return kTables;
 }
 
 Tensor floatList(std::span<const float> values) {

@@ -2,20 +2,24 @@
 
 #include "base/error.h"
 #include "import/importer.h"
-#include "import/onnx/proto.h"
+#include "import/onnx/graph_scope.h"
 
 namespace ocellus::onnx {
 
 /// Remembers which attributes were asked for, so that one that we do not know is never ignored.
 class Op : public SourceOperator {
  public:
-  Op(Importer& importer, std::span<const int32_t> inputs, const NodeProto& node, int64_t opset)
-      : SourceOperator(importer, inputs, node.outputs.size()),
-        opset(opset),
+  Op(GraphScope& scope, std::span<const int32_t> inputs, const NodeProto& node, Captures captures)
+      : SourceOperator(scope, inputs, node.outputs.size()),
+        opset(scope.context().opset),
+        scope(scope),
+        captures(std::move(captures)),
         node_(node),
         asked_(node.attributes.size()) {}
 
   const int64_t opset;
+  const GraphScope& scope;
+  const Captures captures;
 
   const AttributeProto* find(std::string_view name);
   int64_t integer(std::string_view name, int64_t absent);
@@ -28,6 +32,11 @@ class Op : public SourceOperator {
   size_t choice(std::string_view name, std::initializer_list<std::string_view> values);
   /// The attribute "axes", which newer opsets moved to an input.
   Dims axes(size_t input);
+  /// A tensor attribute, dense or sparse.
+  std::optional<Tensor> tensor(std::string_view name);
+  GraphProto graph(std::string_view name);
+  /// Translates a subgraph into `target`. `captured` stands for the values of `captures` there.
+  Values call(const GraphProto& graph, Builder& target, const Values& arguments, const Values& captured) const;
   /// Refuses any value but the default.
   void requireDefault(std::string_view name, int64_t value);
 
@@ -43,9 +52,13 @@ using Table = std::span<const Translation<std::string_view, Op>>;
 Table neuralOperators();
 Table mathOperators();
 Table reductionOperators();
+Table controlOperators();
+Table sequenceOperators();
 Table tensorOperators();
 Table indexOperators();
 Table randomOperators();
+
+std::span<const Table> allTables();
 
 Tensor floatList(std::span<const float> values);
 

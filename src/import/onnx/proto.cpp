@@ -2,6 +2,7 @@
 #include "import/onnx/proto.h"
 
 #include <bit>
+#include <charconv>
 #include <cstring>
 
 // protozero asserts that a field number is valid, and a damaged file must not abort the program.
@@ -85,35 +86,25 @@ int64_t integerField(std::string_view message, uint32_t number, int64_t absent) 
   return absent;
 }
 
-AttributeProto parseAttribute(std::string_view message) {
-  AttributeProto attribute;
-  forEachField(message, [&](const Field& field) {
-    if (field.isBytes(1)) attribute.name = field.bytes;
-    if (field.number == 2 || field.number == 7) appendFixed(field, attribute.floats);
-    if (field.number == 3 || field.number == 8) appendIntegers(field, attribute.integers);
-    if (field.isBytes(4)) attribute.string = field.bytes;
-    if (field.isBytes(5)) attribute.tensor = field.bytes;
-  });
-  return attribute;
-}
-
-NodeProto parseNode(std::string_view message) {
+NodeProto parseNode(std::string_view encoded) {
   NodeProto node;
-  forEachField(message, [&](const Field& field) {
+  forEachField(encoded, [&](const Field& field) {
     if (field.isBytes(1)) node.inputs.push_back(field.bytes);
     if (field.isBytes(2)) node.outputs.push_back(field.bytes);
     if (field.isBytes(3)) node.name = field.bytes;
     if (field.isBytes(4)) node.type = field.bytes;
     if (field.isBytes(5)) node.attributes.push_back(parseAttribute(field.bytes));
     if (field.isBytes(7)) node.domain = field.bytes;
+    if (field.isBytes(8)) node.overload = field.bytes;
   });
   return node;
 }
 
 ValueInfoProto parseValueInfo(std::string_view message) {
-  const std::string_view tensorType = bytesField(bytesField(message, 2).value_or(""), 1).value_or("");
-  ValueInfoProto info{bytesField(message, 1).value_or(""), static_cast<int32_t>(integerField(tensorType, 1, 0)),
-                      std::nullopt};
+  const std::string_view type = bytesField(message, 2).value_or("");
+  const std::string_view tensorType = bytesField(type, 1).value_or("");
+  ValueInfoProto info{bytesField(message, 1).value_or("")};
+  if (!type.empty()) info.elementType = static_cast<int32_t>(integerField(tensorType, 1, 0));
   if (const auto dimensions = bytesField(tensorType, 2)) {
     Shape shape;
     forEachField(*dimensions, [&](const Field& field) {
@@ -124,15 +115,28 @@ ValueInfoProto parseValueInfo(std::string_view message) {
   return info;
 }
 
-void parseGraph(std::string_view message, ModelProto& model) {
-  model.hasGraph = true;
-  forEachField(message, [&](const Field& field) {
-    if (field.isBytes(1)) model.nodes.push_back(parseNode(field.bytes));
-    if (field.isBytes(5)) model.initializers.push_back({bytesField(field.bytes, 8).value_or(""), field.bytes});
-    if (field.isBytes(11)) model.inputs.push_back(parseValueInfo(field.bytes));
-    if (field.isBytes(12)) model.outputs.push_back(parseValueInfo(field.bytes));
-    if (field.isBytes(15)) model.hasSparseInitializers = true;
+/// The version in an OperatorSetIdProto, if that is for the standard domain.
+void readOpset(std::string_view message, int64_t& opset) {
+  if (isStandardDomain(bytesField(message, 1).value_or(""))) opset = integerField(message, 2, 0);
+}
+
+/// An entry of a TensorProto's external_data.
+std::optional<std::string_view> externalEntry(std::string_view tensor, std::string_view key) {
+  std::optional<std::string_view> value;
+  forEachField(tensor, [&](const Field& field) {
+    if (field.isBytes(13) && bytesField(field.bytes, 1) == key) value = bytesField(field.bytes, 2);
   });
+  return value;
+}
+
+int64_t externalNumber(std::string_view tensor, std::string_view key, int64_t absent) {
+  const std::optional<std::string_view> digits = externalEntry(tensor, key);
+  if (!digits) return absent;
+  int64_t number = -1;
+  const char* const end = digits->data() + digits->size();
+  require(std::from_chars(digits->data(), end, number).ptr == end && number >= 0, "the ", key, " '", *digits,
+          "' of external data is not a number");
+  return number;
 }
 
 template <class T>
@@ -142,15 +146,59 @@ Bytes asBytes(const T& container) {
 
 }  // namespace
 
+AttributeProto parseAttribute(std::string_view encoded) {
+  AttributeProto attribute{.encoded = encoded};
+  forEachField(encoded, [&](const Field& field) {
+    if (field.isBytes(1)) attribute.name = field.bytes;
+    if (field.number == 2 || field.number == 7) appendFixed(field, attribute.floats);
+    if (field.number == 3 || field.number == 8) appendIntegers(field, attribute.integers);
+    if (field.isBytes(4)) attribute.string = field.bytes;
+    if (field.isBytes(5)) attribute.tensor = field.bytes;
+    if (field.isBytes(6)) attribute.graph = field.bytes;
+    if (field.isBytes(21)) attribute.reference = field.bytes;
+    if (field.isBytes(22)) attribute.sparseTensor = field.bytes;
+  });
+  return attribute;
+}
+
+GraphProto parseGraph(std::string_view encoded) {
+  GraphProto graph;
+  const auto nameOf = [](std::string_view tensor) { return bytesField(tensor, 8).value_or(""); };
+  forEachField(encoded, [&](const Field& field) {
+    if (field.isBytes(1)) graph.nodes.push_back(parseNode(field.bytes));
+    if (field.isBytes(5)) graph.initializers.push_back({nameOf(field.bytes), field.bytes});
+    if (field.isBytes(11)) graph.inputs.push_back(parseValueInfo(field.bytes));
+    if (field.isBytes(12)) graph.outputs.push_back(parseValueInfo(field.bytes));
+    if (field.isBytes(15))
+      graph.initializers.push_back({nameOf(bytesField(field.bytes, 1).value_or("")), field.bytes, true});
+  });
+  return graph;
+}
+
+FunctionProto parseFunction(std::string_view encoded) {
+  FunctionProto function;
+  forEachField(encoded, [&](const Field& field) {
+    if (field.isBytes(1)) function.name = field.bytes;
+    if (field.isBytes(4)) function.graph.inputs.push_back({field.bytes});
+    if (field.isBytes(5)) function.graph.outputs.push_back({field.bytes});
+    if (field.isBytes(7)) function.graph.nodes.push_back(parseNode(field.bytes));
+    if (field.isBytes(9)) readOpset(field.bytes, function.opset);
+    if (field.isBytes(10)) function.domain = field.bytes;
+    if (field.isBytes(11)) function.defaults.push_back(parseAttribute(field.bytes));
+    if (field.isBytes(13)) function.overload = field.bytes;
+  });
+  return function;
+}
+
 ModelProto parseModel(Bytes file) {
   ModelProto model;
   forEachField({reinterpret_cast<const char*>(file.data()), file.size()}, [&](const Field& field) {
     if (field.isBytes(2)) model.metadata.emplace_back("producerName", field.bytes);
     if (field.isBytes(3)) model.metadata.emplace_back("producerVersion", field.bytes);
-    if (field.isBytes(7)) parseGraph(field.bytes, model);
+    if (field.isBytes(7)) model.graph = parseGraph(field.bytes);
     if (field.isBytes(8)) model.hasOpset = true;
-    if (field.isBytes(8) && isStandardDomain(bytesField(field.bytes, 1).value_or("")))
-      model.opset = integerField(field.bytes, 2, 0);
+    if (field.isBytes(8)) readOpset(field.bytes, model.opset);
+    if (field.isBytes(25)) model.functions.push_back(field.bytes);
     if (field.isBytes(14))
       model.metadata.emplace_back(bytesField(field.bytes, 1).value_or(""), bytesField(field.bytes, 2).value_or(""));
   });
@@ -171,7 +219,38 @@ DType dtypeOf(int64_t elementType) {
   return *dtype;
 }
 
-Tensor parseTensor(std::string_view encoded) {
+std::optional<std::string_view> externalFileOf(std::string_view encoded) {
+  if (integerField(encoded, 14, 0) == 0) return std::nullopt;
+  const std::string_view location = externalEntry(encoded, "location").value_or("");
+  require(!location.empty(), "a tensor with external data names no file");
+  return location;
+}
+
+Tensor parseSparseTensor(std::string_view encoded, const WeightFiles& weights) {
+  const Tensor values = parseTensor(bytesField(encoded, 1).value_or(""), weights);
+  const Tensor indices = parseTensor(bytesField(encoded, 2).value_or(""), weights);
+  std::vector<int64_t> sizes;
+  forEachField(encoded, [&](const Field& field) {
+    if (field.number == 3) appendIntegers(field, sizes);
+  });
+  const Tensor dense = Tensor::zeros(values.dtype(), Shape(sizes));
+  // An index is a position along each axis, or one in the flat tensor.
+  const Shape axes = indices.rank() == 2 ? dense.shape() : Shape{elementCount(dense.shape())};
+  require(indices.count() == values.count() * axes.size(), "a sparse tensor has the values ", values,
+          " and the indices ", indices);
+  for (size_t i = 0, next = 0; i < values.count(); ++i) {
+    int64_t position = 0;
+    for (const int64_t size : axes) {
+      const int64_t index = indices.integer(next++);
+      require(index >= 0 && index < size, "the index ", index, " is outside the sparse tensor ", dense);
+      position = position * size + index;
+    }
+    dense.store(static_cast<size_t>(position), values.load(i));
+  }
+  return dense;
+}
+
+Tensor parseTensor(std::string_view encoded, const WeightFiles& weights) {
   std::vector<int64_t> sizes;
   std::vector<int64_t> integers;
   std::vector<float> floats;
@@ -185,8 +264,10 @@ Tensor parseTensor(std::string_view encoded) {
     if (field.number == 5 || field.number == 7 || field.number == 11) appendIntegers(field, integers);
     if (field.isBytes(9)) raw = asBytes(field.bytes);
     if (field.number == 10) appendFixed(field, doubles);
-    if (field.isNumber(14) && field.integer() != 0) unsupported("weights in an external data file");
   });
+  if (const auto file = externalFileOf(encoded)) {
+    raw = weights.read(*file, externalNumber(encoded, "offset", 0), externalNumber(encoded, "length", -1));
+  }
   const DType dtype = dtypeOf(type);
   const bool isHalf = type == kFloat16 || type == kBfloat16;
 

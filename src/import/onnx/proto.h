@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "import/weight_files.h"
 #include "tensor/tensor.h"
 
 namespace ocellus::onnx {
@@ -17,6 +18,13 @@ struct AttributeProto {
   std::string_view string;
   /// An encoded TensorProto.
   std::optional<std::string_view> tensor;
+  /// An encoded SparseTensorProto.
+  std::optional<std::string_view> sparseTensor;
+  /// An encoded GraphProto.
+  std::optional<std::string_view> graph;
+  /// In a function: the attribute of the call that supplies the value.
+  std::string_view reference;
+  std::string_view encoded;
 };
 
 struct NodeProto {
@@ -26,12 +34,13 @@ struct NodeProto {
   std::vector<std::string_view> inputs;
   std::vector<std::string_view> outputs;
   std::vector<AttributeProto> attributes;
+  std::string_view overload;
 };
 
 struct ValueInfoProto {
   std::string_view name;
-  /// 0 for anything but a tensor.
-  int32_t elementType = 0;
+  /// 0 for anything but a tensor; absent if no type is stated.
+  std::optional<int32_t> elementType;
   std::optional<Shape> shape;
 };
 
@@ -39,6 +48,24 @@ struct Initializer {
   std::string_view name;
   /// It is decoded when it is first used.
   std::string_view tensor;
+  bool isSparse = false;
+};
+
+struct GraphProto {
+  std::vector<NodeProto> nodes;
+  std::vector<Initializer> initializers;
+  std::vector<ValueInfoProto> inputs;
+  std::vector<ValueInfoProto> outputs;
+};
+
+struct FunctionProto {
+  std::string_view name;
+  std::string_view domain;
+  std::string_view overload;
+  /// Of the standard domain; 0 if it names none.
+  int64_t opset = 0;
+  std::vector<AttributeProto> defaults;
+  GraphProto graph;
 };
 
 struct ModelProto {
@@ -46,18 +73,21 @@ struct ModelProto {
   int64_t opset = 0;
   /// Of any domain.
   bool hasOpset = false;
-  bool hasGraph = false;
-  bool hasSparseInitializers = false;
-  std::vector<NodeProto> nodes;
-  std::vector<Initializer> initializers;
-  std::vector<ValueInfoProto> inputs;
-  std::vector<ValueInfoProto> outputs;
+  std::optional<GraphProto> graph;
+  /// Each is an encoded FunctionProto.
+  std::vector<std::string_view> functions;
   std::vector<std::pair<std::string_view, std::string_view>> metadata;
 };
 
 /// These throw INVALID_MODEL for bytes that are cut off or malformed.
 ModelProto parseModel(Bytes file);
-Tensor parseTensor(std::string_view encoded);
+GraphProto parseGraph(std::string_view encoded);
+FunctionProto parseFunction(std::string_view encoded);
+AttributeProto parseAttribute(std::string_view encoded);
+Tensor parseTensor(std::string_view encoded, const WeightFiles& weights);
+Tensor parseSparseTensor(std::string_view encoded, const WeightFiles& weights);
+/// The file that holds the data of an encoded TensorProto, if it has none of its own.
+std::optional<std::string_view> externalFileOf(std::string_view encoded);
 
 inline constexpr int32_t kFloat16 = 10;
 inline constexpr int32_t kBfloat16 = 16;

@@ -15,23 +15,18 @@ namespace {
 using namespace ops;
 using namespace translations;
 
-std::optional<Tensor> tensorAttribute(Op& op) {
-  const AttributeProto* value = op.find("value");
-  if (value == nullptr || !value->tensor) return std::nullopt;
-  return parseTensor(*value->tensor);
-}
-
 ValueId constant(Op& op) {
-  if (const std::optional<Tensor> value = tensorAttribute(op)) return op.b.constant(*value);
+  if (const std::optional<Tensor> value = op.tensor("value")) return op.b.constant(*value);
+  if (const std::optional<Tensor> value = op.tensor("sparse_value")) return op.b.constant(*value);
   if (op.find("value_float")) return op.b.scalar(op.real("value_float", 0));
   if (op.find("value_int")) return squeeze(op.b, op.b.list({op.integer("value_int", 0)}), {0});
   if (const AttributeProto* list = op.find("value_floats")) return op.b.constant(floatList(list->floats));
   if (const AttributeProto* list = op.find("value_ints")) return integerConstants(op.b, list->integers);
-  unsupported("a sparse or string value");
+  unsupported("a string value");
 }
 
 ValueId constantOfShape(Op& op) {
-  const Tensor value = tensorAttribute(op).value_or(Tensor::scalar(DType::Float32, 0));
+  const Tensor value = op.tensor("value").value_or(Tensor::scalar(DType::Float32, 0));
   return expand(op.b, op.b.constant(value.reshaped({})), op.input(0));
 }
 

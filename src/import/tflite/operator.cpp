@@ -52,30 +52,31 @@ ValueId Op::activate(ValueId x, wire::Activation activation) const {
 ValueId Variables::handleFor(Builder& b, const std::string& name) {
   size_t number = 0;
   while (number < variables_.size() && variables_[number].first != name) ++number;
-  if (number == variables_.size()) variables_.emplace_back(name, kNone);
+  if (number == variables_.size()) variables_.emplace_back(name, nullptr);
   return b.list({static_cast<int64_t>(number)});
 }
 
-ValueId& Variables::storage(const Builder& b, ValueId handle) {
+std::shared_ptr<Variable>& Variables::storage(const Builder& b, ValueId handle) {
   const Dims number = b.known(handle, "a variable that is").toDims();
   require(number.size() == 1 && number[0] >= 0 && number[0] < std::ssize(variables_), "the input is not a variable");
   return variables_[number[0]].second;
 }
 
 ValueId Variables::read(Builder& b, ValueId handle, const Tensor& declared) {
-  ValueId& variable = storage(b, handle);
-  if (variable == kNone) variable = b.variable(Tensor::zeros(declared.dtype(), declared.shape()));
-  return ops::readVariable(b, variable);
+  std::shared_ptr<Variable>& variable = storage(b, handle);
+  if (!variable) variable = Variable::startingAt(Tensor::zeros(declared.dtype(), declared.shape()));
+  return ops::readVariable(b, b.variable(variable));
 }
 
 void Variables::assign(Builder& b, ValueId handle, ValueId value, const Tensor& declared) {
-  ValueId& variable = storage(b, handle);
+  std::shared_ptr<Variable>& variable = storage(b, handle);
   if (initializing) {
-    variable = b.variable(b.known(value, "an initial value"));
+    if (!b.graph().constant(value)) unsupported("an initial value that is not a constant");
+    variable = Variable::startingAt(b.tensor(value));
     return;
   }
-  if (variable == kNone) variable = b.variable(Tensor::zeros(declared.dtype(), declared.shape()));
-  ops::assignVariable(b, variable, value);
+  if (!variable) variable = Variable::startingAt(Tensor::zeros(declared.dtype(), declared.shape()));
+  ops::assignVariable(b, b.variable(variable), value);
 }
 
 }  // namespace ocellus::tflite

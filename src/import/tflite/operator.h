@@ -23,9 +23,9 @@ class Variables {
   bool initializing = false;
 
  private:
-  ValueId& storage(const Builder& b, ValueId handle);
+  std::shared_ptr<Variable>& storage(const Builder& b, ValueId handle);
 
-  std::vector<std::pair<std::string, ValueId>> variables_;
+  std::vector<std::pair<std::string, std::shared_ptr<Variable>>> variables_;
 };
 
 struct Op : SourceOperator {

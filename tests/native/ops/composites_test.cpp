@@ -47,7 +47,7 @@ TEST_F(Composites, LayoutsAndFlattening) {
   EXPECT_EQ(b.shape(flatten(b, open({2, 3, 4}), 2)), (Shape{6, 4}));
   EXPECT_EQ(b.shape(flatten(b, open({2, 3}), 0)), (Shape{1, 6}));
   EXPECT_EQ(unitAxes(b, last), (Dims{0, 1}));
-  EXPECT_THROW(unitAxes(b, open({1, kUnknown})), UnknownRank);
+  EXPECT_THROW(unitAxes(b, open({1, kUnknown})), NotYetKnown);
 }
 
 TEST_F(Composites, StackingAndSplitting) {

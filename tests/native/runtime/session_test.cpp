@@ -57,11 +57,11 @@ TEST(Session, EmptyTensorsRun) {
 
 TEST(Session, ARunCanYieldAfterEachStepAndResume) {
   const auto session = sessionOf(threeSteps({1, 3}));
-  std::ranges::copy(std::array{1.0F, -2.0F, 6.0F}, session->plan()->inputs[0].floats());
+  std::ranges::copy(std::array{1.0F, -2.0F, 6.0F}, session->plans()[0]->inputs[0].floats());
   EXPECT_EQ(session->advance(0), Progress::Yielded);
   EXPECT_EQ(session->advance(0), Progress::Yielded);
   EXPECT_EQ(session->advance(0), Progress::Done);
-  EXPECT_EQ(session->plan()->outputs[0].real(0), 6);
+  EXPECT_EQ(session->plans()[0]->outputs[0].real(0), 6);
 }
 
 TEST(Telemetry, AStatusPacksItsSourceIntoTheUpperHalf) {

@@ -11,8 +11,9 @@ Kernels expectSameAsReference(const Tensors& inputs, GraphRecipe recipe, double 
   const Tensors actual = runOn(*plain, inputs);
   const Tensors threaded = runOn(*sessionOf(graph, {.cpu = {.threads = 3, .poisonDeadBuffers = true}}), inputs);
   for (size_t i = 0; i < expected.size(); ++i) {
-    EXPECT_TRUE(isClose(actual[i], expected[i], tolerance)) << printGraph(graph) << printGraph(plain->plan()->graph);
-    EXPECT_TRUE(hasSameBits(threaded[i], actual[i])) << printGraph(plain->plan()->graph);
+    EXPECT_TRUE(isClose(actual[i], expected[i], tolerance))
+        << printGraph(graph) << printGraph(plain->plans()[0]->graph);
+    EXPECT_TRUE(hasSameBits(threaded[i], actual[i])) << printGraph(plain->plans()[0]->graph);
   }
   const std::vector<std::string> kernels = kernelsOf(*plain);
   return {kernels.begin(), kernels.end()};

@@ -45,20 +45,22 @@ SessionOptions referenceOptions() { return {.cpu = {.referenceOnly = true}, .opt
 Tensors runOn(Session& session, const Tensors& inputs) {
   std::vector<Shape> shapes;
   for (const Tensor& input : inputs) shapes.push_back(input.shape());
-  const Plan& plan = session.bind(shapes);
+  const std::span<const Tensor> places = session.bind(shapes);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    require(inputs[i].dtype() == plan.inputs[i].dtype(), "the test passes ", inputs[i], " for ", plan.inputs[i]);
-    std::copy_n(inputs[i].data(), inputs[i].byteSize(), plan.inputs[i].data());
+    require(inputs[i].dtype() == places[i].dtype(), "the test passes ", inputs[i], " for ", places[i]);
+    std::copy_n(inputs[i].data(), inputs[i].byteSize(), places[i].data());
   }
   session.advance();
   Tensors outputs;
-  for (const Tensor& output : plan.outputs) outputs.push_back(output.clone());
+  for (const Tensor& output : session.outputs()) outputs.push_back(output.clone());
   return outputs;
 }
 
 std::vector<std::string> kernelsOf(const Session& session) {
   std::vector<std::string> kernels;
-  for (const auto& step : session.plan()->steps) kernels.emplace_back(step->kernel);
+  for (const Plan* plan : session.plans()) {
+    for (const auto& step : plan->steps) kernels.emplace_back(step->kernel);
+  }
   return kernels;
 }
 

@@ -1,0 +1,22 @@
+// A sequence exists only while a graph is built: it is a list of values, which operators on
+// sequences take apart and put together. By the time that a plan runs, only the elements are left.
+#pragma once
+
+#include "ops/builder.h"
+
+namespace ocellus::ops {
+
+extern const Operator kSequence;
+
+/// An optional is a sequence of no element or one.
+enum class SequenceKind : uint8_t { List, Optional };
+
+ValueId sequence(Builder& b, Values elements, SequenceKind kind = SequenceKind::List);
+
+/// Nothing for a tensor, and for a value that is still opaque.
+std::optional<SequenceKind> sequenceKind(const Graph& graph, ValueId value);
+
+/// Throws NotYetKnown while the value is opaque, and INVALID_MODEL for a tensor.
+Values elementsOf(const Builder& b, ValueId value);
+
+}  // namespace ocellus::ops

@@ -1,0 +1,71 @@
+#include "runtime/planner.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "passes/passes.h"
+
+namespace ocellus {
+
+void Planner::prepare(Graph& graph) {
+  std::erase_if(variables_, [](const auto& variable) { return variable.expired(); });
+  forEachGraph(graph, [this](Graph& part) {
+    if (part.isPrepared) return;
+    removeDeadCode(part);
+    if (options_.optimize) part = simplifyModel(std::move(part));
+    backend_->prepare(part);
+    part.isPrepared = true;
+    for (const Value& value : part.values) {
+      const auto isThisOne = [&](const auto& known) { return known.lock() == value.variable; };
+      if (value.variable && std::ranges::none_of(variables_, isThisOne)) variables_.push_back(value.variable);
+    }
+  });
+}
+
+Graph Planner::bind(const Graph& graph, std::span<const Tensor> inputs) const {
+  return bindInputs(graph, inputs, options_.optimize);
+}
+
+PlacedPlan Planner::plan(const Graph& graph, bool keepOutputs) {
+  for (const Node& node : graph.nodes) {
+    // Refuses a huge tensor before any table is made for it.
+    for (const ValueId output : node.outputs) graph.tensor(output).byteSize();
+  }
+  PlacedPlan placed;
+  Graph& optimized = placed.plan.graph = options_.optimize ? optimizeForShapes(graph) : graph;
+  const auto acceptsPitch = [&](const Node& node) { return backend_->acceptsPitch(optimized, node); };
+  if (keepOutputs) {
+    const MemoryPlan memory = planMemory(optimized, acceptsPitch, false);
+    for (const ValueId output : optimized.outputs) {
+      const ValueId root = memory.placements[output].root;
+      Value& value = optimized.values[root];
+      if (memory.arenaOffsets[root] < 0 || value.storage) continue;
+      value.storage = std::make_shared<const Tensor>(Tensor::allocate(value.tensor.dtype(), value.tensor.shape()));
+    }
+  }
+  placed.memory = planMemory(optimized, acceptsPitch, options_.reuseBuffers);
+  refresh(placed);
+  if (sink) sink->reportSettings("plan", backend_->settingsOf(placed.plan));
+  return placed;
+}
+
+void Planner::refresh(PlacedPlan& placed) {
+  if (placed.arena == arena_) return;
+  if (!backend_->hasRoomFor(placed.memory)) ++arena_;
+  // The old steps live on for now, so that the new ones take over the weights derived for them.
+  const auto earlier = std::exchange(placed.plan.steps, {});
+  placed.plan.inputs.clear();
+  placed.plan.outputs.clear();
+  backend_->compile(placed.plan, placed.memory);
+  placed.arena = arena_;
+}
+
+void Planner::resetVariables() {
+  for (const auto& known : variables_) {
+    const std::shared_ptr<Variable> variable = known.lock();
+    if (variable) std::memcpy(variable->current.data(), variable->initial.data(), variable->initial.byteSize());
+  }
+}
+
+}  // namespace ocellus

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "plan/backend.h"
+
+namespace ocellus {
+
+/// For tests; both are on by default.
+struct PlanOptions {
+  bool optimize;
+  bool reuseBuffers;
+};
+
+/// A plan, with what it takes to make its steps again when the arena has moved.
+struct PlacedPlan {
+  Plan plan;
+  MemoryPlan memory;
+  uint64_t arena = 0;
+};
+
+/// Takes graphs through the passes and the backend, for all the plans of one session.
+class Planner {
+ public:
+  Planner(std::unique_ptr<Backend> backend, const PlanOptions& options)
+      : backend_(std::move(backend)), options_(options) {}
+
+  /// May be null.
+  telemetry::Sink* sink = nullptr;
+
+  /// All that changes or packs weights, in the graph and its subgraphs.
+  void prepare(Graph& graph);
+  Graph bind(const Graph& graph, std::span<const Tensor> inputs) const;
+  /// For a static graph. With `keepOutputs`, they stay where they are while other plans run.
+  PlacedPlan plan(const Graph& graph, bool keepOutputs);
+  /// Call it before a plan's inputs are filled.
+  void refresh(PlacedPlan& placed);
+
+  bool hasVariables() const { return !variables_.empty(); }
+  void resetVariables();
+
+ private:
+  std::unique_ptr<Backend> backend_;
+  PlanOptions options_;
+  /// Counts the moves of the arena, which all plans share.
+  uint64_t arena_ = 1;
+  std::vector<std::weak_ptr<Variable>> variables_;
+};
+
+}  // namespace ocellus
