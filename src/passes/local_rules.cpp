@@ -7,6 +7,7 @@
 #include "ops/movement.h"
 #include "ops/pool.h"
 #include "ops/reduction.h"
+#include "ops/resize.h"
 #include "ops/view.h"
 #include "passes/recognition.h"
 
@@ -115,7 +116,7 @@ ValueId applyLocalRules(Builder& b, ValueId value) {
   // A copy, since a rule that adds nodes moves the graph's own.
   const Node node = *b.graph().producer(value);
   for (const auto rule : {asReshape, gatherAsSlice, poolAsReduction, rejoinSlices, productAsSilu, powerAsProduct,
-                          recognizeLayerNorm, recognizeGelu, recognizeAttention}) {
+                          recognizeLayerNorm, recognizeGelu, recognizeAttention, ops::resizeAxisByAxis}) {
     if (const ValueId replacement = rule(b, node); replacement != kNone) return replacement;
   }
   return value;

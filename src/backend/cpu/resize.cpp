@@ -9,8 +9,7 @@ namespace ocellus::cpu {
 namespace {
 
 bool supports(const Call& call) {
-  return call.op == &ops::kResize && call.input(0).rank() == 4 &&
-         ops::resizeTaps(call, 0).isIdentity(call.shape(0)[0]) && ops::resizeTaps(call, 3).isIdentity(call.shape(0)[3]);
+  return call.op == &ops::kResize && call.input(0).dtype() == DType::Float32 && ops::resizesPixelsOnly(call);
 }
 
 void lower(Lowering& lowering) {

@@ -78,8 +78,9 @@ void Op::rejectUnreadAttributes() const {
 
 std::span<const Table> allTables() {
   static const Table kTables[] = {
-      neuralOperators(),   mathOperators(),   reductionOperators(), controlOperators(),
-      sequenceOperators(), tensorOperators(), indexOperators(),     randomOperators(),
+      neuralOperators(),    mathOperators(),   reductionOperators(), controlOperators(),     sequenceOperators(),
+      tensorOperators(),    indexOperators(),  randomOperators(),    convolutionOperators(), poolOperators(),
+      recurrentOperators(), resizeOperators(), signalOperators(),
   };
   return kTables;
 }

@@ -49,6 +49,11 @@ class Op : public SourceOperator {
 
 using Table = std::span<const Translation<std::string_view, Op>>;
 
+Table convolutionOperators();
+Table poolOperators();
+Table recurrentOperators();
+Table resizeOperators();
+Table signalOperators();
 Table neuralOperators();
 Table mathOperators();
 Table reductionOperators();

@@ -152,6 +152,7 @@ AttributeProto parseAttribute(std::string_view encoded) {
     if (field.isBytes(1)) attribute.name = field.bytes;
     if (field.number == 2 || field.number == 7) appendFixed(field, attribute.floats);
     if (field.number == 3 || field.number == 8) appendIntegers(field, attribute.integers);
+    if (field.isBytes(9)) attribute.strings.push_back(field.bytes);
     if (field.isBytes(4)) attribute.string = field.bytes;
     if (field.isBytes(5)) attribute.tensor = field.bytes;
     if (field.isBytes(6)) attribute.graph = field.bytes;

@@ -15,6 +15,7 @@ struct AttributeProto {
   /// A single number is a list of one.
   std::vector<int64_t> integers;
   std::vector<float> floats;
+  std::vector<std::string_view> strings;
   std::string_view string;
   /// An encoded TensorProto.
   std::optional<std::string_view> tensor;

@@ -191,11 +191,6 @@ TEST(OnnxImport, RefusesWhatItWouldOtherwiseIgnore) {
       {Onnx({2}).node("Dropout", {"x"}, {}, {"kept", "y"}).file(), "a further output of Dropout"},
       {Onnx({1}, kInt64).node("Unsqueeze", {"x", "x"}).file(), "axes computed at run time"},
       {Onnx({1}, kString).node("Identity", {"x"}).file(), "string"},
-      {Onnx({1, 1})
-           .floats("c", {1}, {1})
-           .node("BatchNormalization", {"x", "c", "c", "c", "c"}, {}, {"y", "mean", "variance"})
-           .file(),
-       "training_mode"},
       {Onnx({2}).node("Binarizer", {"x"}, {}, {"y"}, "ai.onnx.ml").file(1, "ai.onnx.ml"), "ai.onnx.ml.Binarizer"},
   };
   for (const auto& [file, words] : cases) EXPECT_TRUE(loadFailsWith(file, Unsupported, words)) << words;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "import/onnx/operator.h"
+#include "ops/window.h"
+
+namespace ocellus::onnx {
+
+/// The number of axes after the batch and the channels of the first input.
+size_t spatialAxesOf(const Op& op);
+/// From the attributes "auto_pad", "pads", "strides" and "dilations".
+ops::Window windowOf(Op& op, size_t axes);
+
+}  // namespace ocellus::onnx
