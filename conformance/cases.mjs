@@ -7,6 +7,7 @@ const ARRAY_TYPES = {
   int8: Int8Array,
   uint16: Uint16Array,
   int32: Int32Array,
+  int64: BigInt64Array,
   float32: Float32Array,
   float64: Float64Array,
 };
@@ -43,7 +44,7 @@ export function compare(actual, expected, tolerance) {
   }
   let largest = 0;
   for (let i = 0; i < expected.data.length; i++) {
-    const difference = Math.abs(Number(actual.data[i]) - expected.data[i]);
+    const difference = Math.abs(Number(actual.data[i]) - Number(expected.data[i]));
     // Written so that NaN fails.
     if (!(difference <= tolerance)) {
       throw new Error(`element ${i} is ${actual.data[i]}, not within ${tolerance} of ${expected.data[i]}`);
