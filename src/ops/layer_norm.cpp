@@ -6,6 +6,7 @@
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "ops/math_composites.h"
+#include "ops/view.h"
 
 namespace ocellus::ops {
 namespace {
@@ -55,6 +56,12 @@ ValueId layerNorm(Builder& b, ValueId x, int64_t axis, ValueId scale, ValueId sh
   x = standardize(b, x, Dims::range(normalizeAxis(axis, b.rank(x)), b.rank(x)), epsilon, centre);
   if (scale != kNone) x = apply(b, Function::Multiply, {x, scale});
   return shift == kNone ? x : apply(b, Function::Add, {x, shift});
+}
+
+ValueId standardizeGroups(Builder& b, ValueId x, int64_t groups, double epsilon) {
+  require(b.rank(x) >= 2 && groups >= 1 && (b.shape(x)[1] == kUnknown || b.shape(x)[1] % groups == 0),
+          "the channels of ", b.tensor(x), " do not divide into ", groups, " groups");
+  return standardize(b, reshape(b, x, b.list({0, groups, -1}), ZeroSize::CopiesInput), {2}, epsilon);
 }
 
 }  // namespace ocellus::ops

@@ -12,4 +12,7 @@ extern const Operator kLayerNorm;
 ValueId layerNorm(Builder& b, ValueId x, int64_t axis, ValueId scale, ValueId shift, double epsilon,
                   bool centre = true);
 
+/// Standardises each group of the channels of [batch, channels, ...], and gives [batch, groups, the rest].
+ValueId standardizeGroups(Builder& b, ValueId x, int64_t groups, double epsilon);
+
 }  // namespace ocellus::ops

@@ -10,13 +10,8 @@ namespace ocellus::ops {
 
 ValueId rotate(Builder& b, ValueId x, ValueId cosines, ValueId sines, RotaryPairs pairs) {
   using enum Function;
-  require(b.rank(x) > 0 && b.rank(cosines) > 0, "a scalar cannot be rotated");
-  const auto lastSize = [&](ValueId value) {
-    if (b.shape(value).back() != kUnknown) return b.shape(value).back();
-    return b.known(sizeOfAxes(b, value, b.rank(value) - 1, b.rank(value)), "the depth of a rotation").integer(0);
-  };
-  const int64_t count = lastSize(cosines);
-  const int64_t depth = lastSize(x);
+  const int64_t count = knownSize(b, cosines, normalizeAxis(-1, b.rank(cosines)));
+  const int64_t depth = knownSize(b, x, normalizeAxis(-1, b.rank(x)));
   require(count > 0 && count <= depth / 2, "cannot rotate ", count, " pairs among ", depth, " channels");
   const bool halves = pairs == RotaryPairs::Halves;
   const auto channels = [&](int64_t first) {
@@ -34,6 +29,10 @@ ValueId rotate(Builder& b, ValueId x, ValueId cosines, ValueId sines, RotaryPair
   }
   if (2 * count < depth) parts.push_back(sliceAxis(b, x, -1, 2 * count, depth));
   return parts.size() == 1 ? parts[0] : concat(b, parts, -1);
+}
+
+ValueId rotateHeads(Builder& b, ValueId x, ValueId cosines, ValueId sines, RotaryPairs pairs) {
+  return rotate(b, x, unsqueeze(b, cosines, {1}), unsqueeze(b, sines, {1}), pairs);
 }
 
 }  // namespace ocellus::ops

@@ -72,6 +72,12 @@ ValueId sizeOfAxis(Builder& b, ValueId x, int64_t axis) {
 
 ValueId asInt64List(Builder& b, ValueId x) { return reshapeTo(b, cast(b, x, DType::Int64), {-1}); }
 
+int64_t knownSize(Builder& b, ValueId x, size_t axis) {
+  require(axis < b.rank(x), b.tensor(x), " has no axis ", axis);
+  if (b.shape(x)[axis] == kUnknown) throw NotYetKnown("a size");
+  return b.shape(x)[axis];
+}
+
 ValueId element(Builder& b, ValueId vector, int64_t i) { return gather(b, vector, b.list({i}), 0); }
 
 Dims channelsLastOrder(size_t rank) {

@@ -12,6 +12,8 @@ ValueId sizeOfAxes(Builder& b, ValueId x, size_t first, size_t last);
 ValueId sizeOfAxis(Builder& b, ValueId x, int64_t axis);
 /// All elements, as a vector of Int64.
 ValueId asInt64List(Builder& b, ValueId x);
+/// The size of one axis, as a number. Throws NotYetKnown while it is open.
+int64_t knownSize(Builder& b, ValueId x, size_t axis);
 /// Element i of a vector, as a vector of one.
 ValueId element(Builder& b, ValueId vector, int64_t i);
 

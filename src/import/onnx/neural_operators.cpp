@@ -3,6 +3,7 @@
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "ops/indexing.h"
+#include "ops/layer_norm.h"
 #include "ops/math_composites.h"
 #include "ops/movement.h"
 #include "ops/shape_composites.h"
@@ -45,11 +46,7 @@ ValueId groupNormalization(Op& op) {
   Builder& b = op.b;
   op.find("stash_type");  // Sums are never narrower than float32.
   const ValueId x = op.input(0);
-  const int64_t groups = op.requiredInteger("num_groups");
-  require(b.rank(x) >= 2 && groups >= 1 && (b.shape(x)[1] == kUnknown || b.shape(x)[1] % groups == 0),
-          "the channels of ", b.tensor(x), " do not divide into ", groups, " groups");
-  const ValueId y =
-      standardize(b, reshape(b, x, b.list({0, groups, -1}), ZeroSize::CopiesInput), {2}, op.real("epsilon", 1e-5));
+  const ValueId y = standardizeGroups(b, x, op.requiredInteger("num_groups"), op.real("epsilon", 1e-5));
   // Before opset 21 there is one scale for each group, not for each channel.
   if (op.opset < 21) return reshape(b, scaleChannels(b, y, 1, op.input(1), op.input(2)), shapeOf(b, x));
   return scaleChannels(b, reshape(b, y, shapeOf(b, x)), 1, op.input(1), op.input(2));
@@ -93,15 +90,6 @@ ValueId instanceNormalization(Op& op) {
   return scaleChannels(b, normal, 1, op.input(1), op.input(2));
 }
 
-ValueId layerNormalization(Op& op) {
-  op.find("stash_type");  // Sums are never narrower than float32.
-  const size_t rank = op.b.rank(op.input(0));
-  const ValueId normal = standardize(op.b, op.input(0), Dims::range(normalizeAxis(op.integer("axis", -1), rank), rank),
-                                     op.real("epsilon", 1e-5));
-  const ValueId scaled = apply(op.b, Function::Multiply, {normal, op.input(1)});
-  return op.optionalInput(2) == kNone ? scaled : apply(op.b, Function::Add, {scaled, op.input(2)});
-}
-
 constexpr Translation<std::string_view, Op> kOperators[] = {
     {"BatchNormalization", batchNormalization},
     {"GroupNormalization", groupNormalization},
@@ -112,7 +100,6 @@ constexpr Translation<std::string_view, Op> kOperators[] = {
            op.b, op.input(0), 1,
            {op.requiredInteger("size"), op.real("alpha", 1e-4), op.real("beta", 0.75), op.real("bias", 1)});
      }},
-    {"LayerNormalization", layerNormalization},
     {"NegativeLogLikelihoodLoss", [](Op& op) { return likelihoodLoss(op, op.input(0)); }},
     {"SoftmaxCrossEntropyLoss", crossEntropyLoss},
 };

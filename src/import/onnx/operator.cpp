@@ -78,9 +78,10 @@ void Op::rejectUnreadAttributes() const {
 
 std::span<const Table> allTables() {
   static const Table kTables[] = {
-      neuralOperators(),    mathOperators(),   reductionOperators(), controlOperators(),     sequenceOperators(),
-      tensorOperators(),    indexOperators(),  randomOperators(),    convolutionOperators(), poolOperators(),
-      recurrentOperators(), resizeOperators(), signalOperators(),
+      neuralOperators(), normOperators(),      attentionOperators(), microsoftAttentionOperators(),
+      mathOperators(),   reductionOperators(), controlOperators(),   sequenceOperators(),
+      tensorOperators(), indexOperators(),     randomOperators(),    convolutionOperators(),
+      poolOperators(),   recurrentOperators(), resizeOperators(),    signalOperators(),
   };
   return kTables;
 }
