@@ -2,13 +2,10 @@
 // value of their type; flipping the top bit then gives a signed type.
 #pragma once
 
+#include "kernels/integer_product.h"
 #include "kernels/simd.h"
 
 namespace ocellus::simd {
-
-/// Adding this to a float below 2^22 rounds it, ties to even, into the low bits of the sum.
-inline constexpr float kRounder = 12'582'912;
-inline constexpr int32_t kRounderBits = 0x4b400000;
 
 OCELLUS_INLINE v128_t opaqueBits(v128_t vector) { return as<v128_t>(opaque(as<Int4>(vector))); }
 OCELLUS_INLINE v128_t eachByte(uint8_t byte) { return opaqueBits(wasm_u8x16_splat(byte)); }
@@ -53,5 +50,85 @@ OCELLUS_INLINE void storeBytesUpTo(uint8_t* p, v128_t bytes, size_t count) {
   auto rest = static_cast<uint64_t>(wasm_i64x2_extract_lane(bytes, 0));
   for (count &= 7; count != 0; --count, rest >>= 8) *p++ = static_cast<uint8_t>(rest);
 }
+
+/// Whether this build has kernels that use `addDot`.
+#if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
+inline constexpr bool kMayDot = false;
+#else
+inline constexpr bool kMayDot = true;
+#endif
+
+/// Adds four products to each lane. `kernels::dotProduct` says how it reads `bytes`.
+OCELLUS_INLINE v128_t addDot(v128_t weights, v128_t bytes, v128_t sums) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(weights, bytes, sums);
+#else
+  using Bytes16 = int8_t __attribute__((vector_size(16)));
+  const int mask = kernels::dotProduct() == kernels::DotProduct::Signed ? -1 : 0xff;
+  auto lanes = as<Uint4>(sums);
+  for (int i = 0; i < 16; ++i) lanes[i / 4] += as<Bytes16>(weights)[i] * (as<Bytes16>(bytes)[i] & mask);
+  return as<v128_t>(lanes);
+#endif
+}
+
+/// For an `order` of numbers below 16.
+OCELLUS_INLINE v128_t swizzle(v128_t bytes, v128_t order) {
+#ifdef __wasm_relaxed_simd__
+  return wasm_i8x16_relaxed_swizzle(bytes, order);
+#else
+  return wasm_i8x16_swizzle(bytes, order);
+#endif
+}
+
+/// Adds two products of 16-bit numbers to each lane.
+OCELLUS_INLINE v128_t addPairs(v128_t a, v128_t b, v128_t sums) {
+  return wasm_i32x4_add(sums, wasm_i32x4_dot_i16x8(a, b));
+}
+
+/// Never fused, so that all builds and CPUs give the same bits.
+OCELLUS_INLINE Float4 scaled(v128_t sums, const kernels::ChannelTerms& terms) {
+  return toFloats(sums) * load(terms.scale) + load(terms.bias);
+}
+
+/// Sets the scale and the bias of four channels.
+OCELLUS_INLINE void setScaling(kernels::ChannelTerms& terms, const kernels::ChannelNumbers& numbers, size_t channel) {
+  const float* scale = numbers.scale;
+  store(terms.scale,
+        scale == nullptr ? splat(1) : (numbers.scalePerChannel ? load(scale + channel) : loadSplat(scale)));
+  store(terms.bias, numbers.bias ? load(numbers.bias + channel) : Float4{});
+}
+
+/// kernels::ByteLevels, in registers.
+class ByteRounder {
+ public:
+  OCELLUS_INLINE explicit ByteRounder(const kernels::ByteLevels& levels)
+      : rounder_(loadSplat(&levels.rounder)),
+        origin_(wasm_v128_load32_splat(&levels.origin)),
+        lowest_(wasm_v128_load32_splat(&levels.lowest)),
+        highest_(wasm_v128_load32_splat(&levels.highest)),
+        flip_(wasm_v128_load32_splat(&levels.flip)) {}
+
+  /// Eight numbers, saturated to 16 bits.
+  OCELLUS_INLINE v128_t halves(Float4 first, Float4 second) const {
+    return wasm_i16x8_narrow_i32x4(wasm_i32x4_sub(as<v128_t>(first + rounder_), origin_),
+                                   wasm_i32x4_sub(as<v128_t>(second + rounder_), origin_));
+  }
+
+  OCELLUS_INLINE v128_t bytes(v128_t firstHalves, v128_t secondHalves) const {
+    const v128_t saturated = wasm_u8x16_narrow_i16x8(firstHalves, secondHalves);
+    return wasm_v128_xor(wasm_u8x16_min(wasm_u8x16_max(saturated, lowest_), highest_), flip_);
+  }
+
+  OCELLUS_INLINE v128_t bytes(const Float4 (&numbers)[4]) const {
+    return bytes(halves(numbers[0], numbers[1]), halves(numbers[2], numbers[3]));
+  }
+
+ private:
+  Float4 rounder_;
+  v128_t origin_;
+  v128_t lowest_;
+  v128_t highest_;
+  v128_t flip_;
+};
 
 }  // namespace ocellus::simd

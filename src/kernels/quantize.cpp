@@ -1,5 +1,7 @@
 #include "kernels/quantize.h"
 
+#include <algorithm>
+
 #include "kernels/integer_lanes.h"
 
 namespace ocellus::kernels {
@@ -87,6 +89,24 @@ OCELLUS_KERNEL void quantize(const Conversion& job, int32_t lowest, int32_t high
         storeBytesUpTo(target + 16, wasm_v128_xor(wasm_u16x8_narrow_i32x4(words[2], words[3]), flip), bytes - 16);
     }
   }
+}
+
+OCELLUS_KERNEL Extremes extremesWithZero(const float* values, size_t count) {
+  Float4 least[4] = {};
+  Float4 largest[4] = {};
+  size_t i = 0;
+  for (; i + 16 <= count; i += 16) {
+    OCELLUS_UNROLL
+    for (size_t v = 0; v < 4; ++v) {
+      least[v] = min(least[v], load(values + i + 4 * v));
+      largest[v] = max(largest[v], load(values + i + 4 * v));
+    }
+  }
+  const Float4 low = min(min(least[0], least[1]), min(least[2], least[3]));
+  const Float4 high = max(max(largest[0], largest[1]), max(largest[2], largest[3]));
+  Extremes found{std::min({low[0], low[1], low[2], low[3]}), std::max({high[0], high[1], high[2], high[3]})};
+  for (; i < count; ++i) found = {std::min(found.least, values[i]), std::max(found.largest, values[i])};
+  return found;
 }
 
 }  // namespace ocellus::kernels

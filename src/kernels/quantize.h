@@ -25,4 +25,11 @@ struct Conversion {
 void dequantize(const Conversion& job);
 void quantize(const Conversion& job, int32_t lowest, int32_t highest, bool tiesToEven);
 
+/// The least and the largest of zero and the values. NaN never wins.
+struct Extremes {
+  float least;
+  float largest;
+};
+Extremes extremesWithZero(const float* values, size_t count);
+
 }  // namespace ocellus::kernels

@@ -11,6 +11,8 @@
 namespace ocellus::ops {
 
 extern const Operator kUnpack;
+/// x times the transpose of a constant packed matrix. Only passes make it.
+extern const Operator kPackedMatMul;
 
 /// weight = code * scale + offset, where `block` neighbours in a row share a scale and an offset.
 struct PackedMatrix {
@@ -23,6 +25,9 @@ struct PackedMatrix {
   int64_t bits;
   int64_t block;
   int64_t columns;
+
+  /// Whether each block starts a 32-bit word, as `packedMatMul` needs.
+  bool hasWholeWords() const { return block >= columns || block * bits % 32 == 0; }
 };
 
 /// For codes that the file has in this form already. All three may have further leading axes.
@@ -34,7 +39,10 @@ ValueId unpack(Builder& b, const PackedMatrix& matrix);
 /// Integer kernels cannot take float offsets: where activations are quantised too and the weights
 /// have whole zero points, use `dequantize`, which serves float activations as well.
 ValueId packedMatrixOf(Builder& b, const Tensor& levels, const Tensor& scales, const Tensor& offsets, int64_t block);
-/// The same for constant scales and zero points: one, one for each row, or one for each block of a row.
-ValueId packedMatrixOf(Builder& b, const Tensor& levels, const Scaling& scaling);
+/// The packing alone, for constant scales and zero points: one, one for each row, or one for each block of a row.
+PackedMatrix packLevels(Builder& b, const Tensor& levels, const Scaling& scaling);
+
+/// [..., columns] gives [..., rows]. `bias` may be absent.
+ValueId packedMatMul(Builder& b, ValueId x, const PackedMatrix& weight, ValueId bias);
 
 }  // namespace ocellus::ops

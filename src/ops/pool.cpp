@@ -67,8 +67,6 @@ Attributes attributesOf(const PoolOptions& options) {
 
 }  // namespace
 
-#define OCELLUS_POOL_ARGUMENTS OCELLUS_WINDOW_ARGUMENTS ", PoolKind kind, int[2] kernel, Rounding rounding, bool shrink"
-
 const Operator kPool{
     .signature = "pool(Tensor x, *, " OCELLUS_POOL_ARGUMENTS ") -> Tensor",
     .infer = infer,

@@ -8,6 +8,8 @@ namespace ocellus::ops {
 extern const Operator kPool;
 extern const Operator kLabelOfMax;
 
+#define OCELLUS_POOL_ARGUMENTS OCELLUS_WINDOW_ARGUMENTS ", PoolKind kind, int[2] kernel, Rounding rounding, bool shrink"
+
 enum class PoolKind : uint8_t {
   /// Padding and NaN never win.
   Max,

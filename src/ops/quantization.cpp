@@ -106,10 +106,30 @@ ValueId dequantizeBlocks(Builder& b, ValueId x, const Scaling& scaling) {
   const bool byColumns = normalizeAxis(scaling.axis, 2) == 0;
   const auto turned = [&](ValueId id) { return byColumns && id != kNone ? swapLastAxes(b, id) : id; };
   return turned(
-      packedMatrixOf(b, b.tensor(turned(x)), {turned(scaling.scale), turned(scaling.zero), 1, scaling.block}));
+      unpack(b, packLevels(b, b.tensor(turned(x)), {turned(scaling.scale), turned(scaling.zero), 1, scaling.block})));
+}
+
+void evaluateChoice(const Call& call) {
+  float least = 0;
+  float largest = 0;
+  for (const float value : std::span(call.input(0).floats(), call.input(0).count())) {
+    least = std::min(least, value);
+    largest = std::max(largest, value);
+  }
+  scalingForRange(least, largest, *call.outputs[0].floats(), *call.outputs[1].data());
 }
 
 }  // namespace
+
+const Operator kChooseScaling{
+    .signature = "choose_scaling(Tensor x) -> (Tensor scale, Tensor zero)",
+    .infer =
+        [](Call& call) {
+          requireFloat32(call);
+          call.outputs = {Tensor(DType::Float32), Tensor(DType::Uint8)};
+        },
+    .evaluate = evaluateChoice,
+};
 
 const Operator kQuantize{
     .signature =
@@ -143,6 +163,16 @@ Scaling scalingOf(Builder& b, const Quantization& quantization) {
   const Tensor zeros = Tensor::allocate(DType::Int64, {std::ssize(quantization.zeroPoints)});
   std::ranges::copy(quantization.zeroPoints, reinterpret_cast<int64_t*>(zeros.data()));
   return {b.constant(scales), b.constant(zeros), quantization.axis};
+}
+
+Scaling chooseScaling(Builder& b, ValueId x) {
+  const Values chosen = b.emitAll(kChooseScaling, {x}, {});
+  return {chosen[0], chosen[1]};
+}
+
+void scalingForRange(float least, float largest, float& scale, uint8_t& zero) {
+  scale = least == largest ? 1 : (largest - least) / 255;
+  zero = static_cast<uint8_t>(std::clamp<int64_t>(saturateToInteger(std::nearbyint(-least / scale)), 0, 255));
 }
 
 Levels Levels::of(DType dtype) {

@@ -10,6 +10,7 @@ namespace ocellus::ops {
 
 extern const Operator kQuantize;
 extern const Operator kDequantize;
+extern const Operator kChooseScaling;
 
 /// Where a number goes that lies halfway between two steps, counted from the zero point.
 enum class Ties : uint8_t { ToEven, AwayFromZero };
@@ -26,6 +27,11 @@ struct Scaling {
 
 /// As constants.
 Scaling scalingOf(Builder& b, const Quantization& quantization);
+
+/// The scale and the Uint8 zero point under which 0 to 255 span all of x and zero. NaN is left out.
+Scaling chooseScaling(Builder& b, ValueId x);
+/// What `chooseScaling` makes of those extremes.
+void scalingForRange(float least, float largest, float& scale, uint8_t& zero);
 
 /// The integers that results saturate to.
 struct Levels {

@@ -10,6 +10,7 @@
 #include "ops/grid_sample.h"
 #include "ops/image_process.h"
 #include "ops/indexing.h"
+#include "ops/integer_map.h"
 #include "ops/layer_norm.h"
 #include "ops/linear_algebra.h"
 #include "ops/matmul.h"
@@ -34,13 +35,16 @@ namespace ocellus::ops {
 
 std::span<const Operator* const> allOperators() {
   static constexpr const Operator* kAll[] = {
-      &kArgReduce, &kAssign,    &kAttention, &kBitCast,    &kBranch,      &kConcat,       &kConv,       &kConvTranspose,
-      &kCopy,      &kCrop,      &kCumulate,  &kDequantize, &kDeterminant, &kDft,          &kDraw,       &kElementwise,
-      &kExpand,    &kFold,      &kGather,    &kGridSample, &kGridScatter, &kImageProcess, &kLabelOfMax, &kLayerNorm,
-      &kLoop,      &kMatMul,    &kNonZero,   &kPad,        &kPool,        &kPostponed,    &kQuantize,   &kRandom,
-      &kRange,     &kRecurrent, &kReduce,    &kReshape,    &kResize,      &kScatter,      &kSequence,   &kShape,
-      &kSlice,     &kSoftmax,   &kSqueeze,   &kSuppress,   &kTile,        &kTopK,         &kTranspose,  &kTypedMatMul,
-      &kUnfold,    &kUnique,    &kUnpack,    &kUnsqueeze,
+      &kArgReduce,   &kAssign,        &kAttention,     &kBitCast,      &kBranch,       &kChooseScaling,
+      &kConcat,      &kConv,          &kConvTranspose, &kCopy,         &kCrop,         &kCumulate,
+      &kDequantize,  &kDeterminant,   &kDft,           &kDraw,         &kElementwise,  &kExpand,
+      &kFold,        &kGather,        &kGridSample,    &kGridScatter,  &kImageProcess, &kIntegerArithmetic,
+      &kIntegerConv, &kIntegerMatMul, &kIntegerPool,   &kLabelOfMax,   &kLayerNorm,    &kLookUp,
+      &kLoop,        &kMatMul,        &kNonZero,       &kPackedMatMul, &kPad,          &kPool,
+      &kPostponed,   &kQuantize,      &kRandom,        &kRange,        &kRecurrent,    &kReduce,
+      &kReshape,     &kResize,        &kScatter,       &kSequence,     &kShape,        &kSlice,
+      &kSoftmax,     &kSqueeze,       &kSuppress,      &kTile,         &kTopK,         &kTranspose,
+      &kTypedMatMul, &kUnfold,        &kUnique,        &kUnpack,       &kUnsqueeze,
   };
   return kAll;
 }

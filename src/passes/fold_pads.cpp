@@ -2,19 +2,28 @@
 
 #include "graph/alias_analysis.h"
 #include "ops/convolution.h"
+#include "ops/integer_product.h"
 #include "ops/pad.h"
 #include "passes/passes.h"
 
 namespace ocellus {
 namespace {
 
+/// What a convolution pads with, if the node is one and that is known.
+std::optional<double> zeroOf(const Graph& graph, const Node& node) {
+  if (node.op != &ops::kConv && node.op != &ops::kIntegerConv) return std::nullopt;
+  const ValueId zero = node.op == &ops::kConv ? kNone : node.inputs[ops::ProductInput::XZero];
+  if (zero == kNone) return 0;
+  return graph.constant(zero) ? std::optional(graph.tensor(zero).real(0)) : std::nullopt;
+}
+
 /// The amounts, if the node only adds zeros to the height and the width.
-std::optional<ops::PadAmounts> spatialZeros(const Graph& graph, const Node* node) {
+std::optional<ops::PadAmounts> spatialZeros(const Graph& graph, const Node* node, double zero) {
   if (node == nullptr || node->op != &ops::kPad) return std::nullopt;
   const Call call = graph.call(*node);
   const Tensor* value = graph.constant(node->inputs[3]);
   const auto amounts = ops::padAmounts(call);
-  if (!amounts || call.choice<ops::PadMode>("mode") != ops::PadMode::Constant || !value || value->real(0) != 0) {
+  if (!amounts || call.choice<ops::PadMode>("mode") != ops::PadMode::Constant || !value || value->real(0) != zero) {
     return std::nullopt;
   }
   for (const Dims& side : {amounts->before, amounts->after}) {
@@ -28,9 +37,10 @@ std::optional<ops::PadAmounts> spatialZeros(const Graph& graph, const Node* node
 void foldPads(Graph& graph) {
   const AliasAnalysis aliases(graph);
   for (Node& node : graph.nodes) {
-    if (node.op != &ops::kConv || *node.findAttribute("padding") != attribute(ops::Padding::Explicit)) continue;
+    const std::optional<double> zero = zeroOf(graph, node);
+    if (!zero || *node.findAttribute("padding") != attribute(ops::Padding::Explicit)) continue;
     const Node* pad = graph.producer(node.inputs[0]);
-    const auto amounts = spatialZeros(graph, pad);
+    const auto amounts = spatialZeros(graph, pad, *zero);
     if (!amounts || aliases.isPinned(*pad)) continue;
     Dims& before = std::get<Dims>(*node.findAttribute("before"));
     Dims& after = std::get<Dims>(*node.findAttribute("after"));

@@ -42,7 +42,7 @@ class ScaleFolder {
     const Shape& shape = graph_.shape(result);
     const bool hasBias = anchor->inputs[2] != kNone;
     if (!graph_.constant(anchor->inputs[1]) || (hasBias && !graph_.constant(anchor->inputs[2]))) return false;
-    if (!isPerChannel(constant, shape)) return false;
+    if (graph_.tensor(anchor->inputs[1]).dtype() != DType::Float32 || !isPerChannel(constant, shape)) return false;
 
     std::vector<float> numbers(static_cast<size_t>(shape.back()));
     for (size_t i = 0; i < numbers.size(); ++i) {

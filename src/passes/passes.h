@@ -18,6 +18,10 @@ Graph optimizeForShapes(const Graph& graph);
 /// With `simplify`, equal nodes are merged and local rules applied as well.
 Graph bindInputs(const Graph& graph, std::span<const Tensor> inputs, bool simplify);
 
+/// Turns float operators between `dequantize` and `quantize` into integer ones, keeps narrow weights
+/// packed where they are multiplied or gathered, and widens the rest. It must come before any other
+/// pass that rebuilds the graph, since that would widen them all.
+void useIntegers(Graph& graph);
 /// Pushes transposes through the operators that do not care about the order of axes, until they
 /// cancel. This is what makes a channels-first model run channels-last.
 Graph cancelTransposes(const Graph& graph);

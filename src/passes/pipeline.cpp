@@ -4,6 +4,7 @@ namespace ocellus {
 
 Graph simplifyModel(Graph graph) {
   removeDeadCode(graph);
+  useIntegers(graph);
   graph = cancelTransposes(graph);
   foldPads(graph);
   foldScales(graph);

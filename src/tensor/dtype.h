@@ -15,6 +15,7 @@ std::string_view dtypeName(DType dtype);
 void appendText(std::string& out, DType dtype);
 
 inline bool isFloat(DType dtype) { return dtype == DType::Float32 || dtype == DType::Float64; }
+inline bool isByte(DType dtype) { return dtype == DType::Uint8 || dtype == DType::Int8; }
 inline bool isInteger(DType dtype) { return !isFloat(dtype) && dtype != DType::Bool; }
 
 /// An element widened for reference code, which computes in two types instead of eleven.

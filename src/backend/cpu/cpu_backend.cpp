@@ -12,10 +12,32 @@ namespace {
 
 /// The first that supports a node runs it.
 constexpr const Kernel* kKernels[] = {
-    &kCopyKernel,      &kConvKernel,   &kConvTransposeKernel, &kMatMulKernel,      &kElementwiseKernel,
-    &kByteCastKernel,  &kPoolKernel,   &kReduceKernel,        &kSoftmaxKernel,     &kLayerNormKernel,
-    &kAttentionKernel, &kResizeKernel, &kGridSampleKernel,    &kGridScatterKernel, &kQuantizeKernel,
-    &kCropKernel,      &kFftKernel,    &kFoldKernel,          &kRecurrentKernel,
+    &kCopyKernel,
+    &kConvKernel,
+    &kConvTransposeKernel,
+    &kMatMulKernel,
+    &kElementwiseKernel,
+    &kByteCastKernel,
+    &kPoolKernel,
+    &kReduceKernel,
+    &kSoftmaxKernel,
+    &kLayerNormKernel,
+    &kAttentionKernel,
+    &kResizeKernel,
+    &kGridSampleKernel,
+    &kGridScatterKernel,
+    &kQuantizeKernel,
+    &kChooseScalingKernel,
+    &kIntegerProductKernel,
+    &kBatchedIntegerKernel,
+    &kIntegerArithmeticKernel,
+    &kIntegerPoolKernel,
+    &kLookUpKernel,
+    &kPackedMatMulKernel,
+    &kCropKernel,
+    &kFftKernel,
+    &kFoldKernel,
+    &kRecurrentKernel,
 };
 
 bool computesNothing(const Call& call) {

@@ -1,71 +1,31 @@
 #include "ops/elementwise.h"
 
+#include "backend/cpu/elementwise_walk.h"
 #include "backend/cpu/program_runner.h"
 
 namespace ocellus::cpu {
 namespace {
 
-/// The output and the operands as [..., rows, columns], with as few axes as their strides allow.
-struct Walk {
-  Shape extent;
-  /// The operands', then the output's.
-  std::vector<Dims> strides;
-
-  explicit Walk(const Lowering& lowering) : extent(lowering.call.output().shape()) {
-    const CallStrides placed = lowering.strides();
-    for (size_t i = 0; i < placed.inputs.size(); ++i) {
-      strides.push_back(broadcastStrides(lowering.call.shape(i), placed.inputs[i], extent.size()));
-    }
-    strides.push_back(placed.output);
-    mergeAxes(extent, strides, 2);
-    // A single channel of a wider tensor has no adjacent elements.
-    if (std::ranges::any_of(strides, [](const Dims& dims) { return dims.back() > 1; })) {
-      extent.append(1);
-      for (Dims& dims : strides) dims.append(1);
-    }
-  }
-
-  size_t rowAxis() const { return extent.size() - 2; }
-};
-
 void lower(Lowering& lowering) {
-  const Walk walk(lowering);
   const ProgramRunner runner(lowering.call.program("program"));
-  std::vector<float*> bases;
-  bases.reserve(walk.strides.size());
-  for (size_t i = 0; i < lowering.node.inputs.size(); ++i) bases.push_back(lowering.input(i).data);
-  bases.push_back(lowering.output().data);
+  const ElementwiseWalk walk(lowering, runner.cyclesPerElement());
+  std::vector<Matrix> operands;
+  for (size_t i = 0; i < lowering.node.inputs.size(); ++i)
+    operands.push_back({lowering.input(i).data, walk.rowStride(i), walk.columnStride(i)});
 
-  const auto width = static_cast<size_t>(walk.extent.back());
-  const size_t height = lowering.call.output().count() / width;
-  const size_t tasks = lowering.tasksFor(static_cast<double>(width * height) * runner.cyclesPerElement());
-  const Blocks rows(height, height >= tasks ? tasks : 1);
-  const Blocks columns(width, height >= tasks ? 1 : tasks, 16);
-
-  lowering.addStep(
-      "elementwise", rows.count() * columns.count(), runner.scratchFloats(), [=](size_t task, float* scratch) {
-        const size_t rowAxis = walk.rowAxis();
-        const auto planeRows = static_cast<size_t>(walk.extent[rowAxis]);
-        const size_t part = task % columns.count();
-        const size_t end = rows.first(task / columns.count() + 1);
-        for (size_t row = rows.first(task / columns.count()); row < end;) {
-          std::array<Matrix, kMaxProgramSize + 1> matrices;
-          for (size_t i = 0; i < bases.size(); ++i) {
-            const Dims& strides = walk.strides[i];
-            matrices[i] = Matrix{bases[i] + offsetOfOrdinal(row, walk.extent, strides, rowAxis + 1),
-                                 static_cast<size_t>(strides[rowAxis]), static_cast<size_t>(strides.back())}
-                              .at(0, columns.first(part));
-          }
-          const Matrix& output = matrices[bases.size() - 1];
-          const size_t count = std::min(end - row, planeRows - row % planeRows);
-          runner.run(matrices, {const_cast<float*>(output.data), output.rowStride}, count, columns.length(part),
-                     scratch);
-          row += count;
-        }
-      });
+  lowering.addStep("elementwise", walk.tasks(), runner.scratchFloats(),
+                   [=, output = lowering.output().data](size_t task, float* scratch) {
+                     walk.forEachBlock(task, [&](std::span<const size_t> offsets, size_t rows, size_t columns) {
+                       std::array<Matrix, kMaxProgramSize> matrices;
+                       const size_t count = operands.size();
+                       for (size_t i = 0; i < count; ++i) {
+                         matrices[i] = operands[i];
+                         matrices[i].data += offsets[i];
+                       }
+                       runner.run(matrices, {output + offsets[count], walk.rowStride(count)}, rows, columns, scratch);
+                     });
+                   });
 }
-
-bool isByte(DType dtype) { return dtype == DType::Uint8 || dtype == DType::Int8; }
 
 bool isByteCast(const Call& call) {
   if (call.op != &ops::kElementwise || call.program("program").size() != 1) return false;

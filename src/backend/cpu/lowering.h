@@ -122,6 +122,13 @@ extern const Kernel kCropKernel;
 extern const Kernel kGridSampleKernel;
 extern const Kernel kGridScatterKernel;
 extern const Kernel kQuantizeKernel;
+extern const Kernel kChooseScalingKernel;
+extern const Kernel kIntegerProductKernel;
+extern const Kernel kBatchedIntegerKernel;
+extern const Kernel kIntegerArithmeticKernel;
+extern const Kernel kIntegerPoolKernel;
+extern const Kernel kLookUpKernel;
+extern const Kernel kPackedMatMulKernel;
 extern const Kernel kCopyKernel;
 extern const Kernel kReferenceKernel;
 

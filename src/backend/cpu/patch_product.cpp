@@ -130,6 +130,21 @@ void PatchProduct::run(size_t firstPixel, size_t pixels, size_t firstColumn, siz
   }
 }
 
+ProductTasks::ProductTasks(const Lowering& lowering, size_t rows, size_t maxRows, size_t columns, double cycles,
+                           bool mayCutColumns, bool gathers) {
+  const bool byColumns = mayCutColumns && columns > rows;
+  rows_ = byColumns ? Blocks(rows, ceilDivide(rows, maxRows), kGemmRowMultiple)
+                    : lowering.split(rows, cycles, maxRows, kGemmRowMultiple);
+  const size_t parts = byColumns ? ceilDivide(lowering.tasksFor(static_cast<double>(rows) * cycles), rows_.count()) : 1;
+  columns_ = Blocks(columns, gathers ? std::min(parts, lowering.threads()) : parts, kPanelWidth);
+}
+
+ProductTasks::Block ProductTasks::block(size_t task) const {
+  const size_t down = task % rows_.count();
+  const size_t across = task / rows_.count();
+  return {rows_.first(down), rows_.length(down), columns_.first(across), columns_.length(across)};
+}
+
 void addProductStep(Lowering& lowering, std::string_view kernel, const PatchProduct& product) {
   const Epilogue epilogue(lowering, true);
   const size_t width = product.groups * product.outputs;
@@ -140,20 +155,12 @@ void addProductStep(Lowering& lowering, std::string_view kernel, const PatchProd
   // Weights that do not stay in cache are read again for each block of rows, so blocks must be long.
   const size_t fewestRows = weights <= kWeightChunkFloats ? 24 : (product.isPointwise() ? 240 : 60);
   const size_t maxRows = std::max(kBlockFloats / (product.depth() + width), fewestRows);
-  // With few rows, threads share out the weights instead, so that each is read by one core only.
-  const bool byColumns = product.groups == 1 && width > pixels;
-  const Blocks rows = byColumns ? Blocks(pixels, ceilDivide(pixels, maxRows), kGemmRowMultiple)
-                                : lowering.split(pixels, cycles, maxRows, kGemmRowMultiple);
-  size_t parts = byColumns ? ceilDivide(lowering.tasksFor(static_cast<double>(pixels) * cycles), rows.count()) : 1;
-  if (!product.isPointwise()) parts = std::min(parts, lowering.threads());  // Each part gathers anew.
-  const Blocks columns(product.outputs, parts, kPanelWidth);
+  const ProductTasks tasks(lowering, pixels, maxRows, product.outputs, cycles, product.groups == 1,
+                           !product.isPointwise());
 
-  const size_t scratchFloats = std::max(product.scratchFloats(rows.maxLength()), epilogue.scratchFloats());
-  lowering.addStep(kernel, rows.count() * columns.count(), scratchFloats, [=](size_t task, float* scratch) {
-    const size_t row = rows.first(task % rows.count());
-    const size_t rowCount = rows.length(task % rows.count());
-    const size_t column = columns.first(task / rows.count());
-    const size_t columnCount = columns.length(task / rows.count());
+  const size_t scratchFloats = std::max(product.scratchFloats(tasks.maxRows()), epilogue.scratchFloats());
+  lowering.addStep(kernel, tasks.count(), scratchFloats, [=](size_t task, float* scratch) {
+    const auto [row, rowCount, column, columnCount] = tasks.block(task);
     product.run(row, rowCount, column, columnCount, {epilogue.output.at(row), epilogue.output.pitch},
                 epilogue.finish.at(row, 0), scratch);
     epilogue.complete(row, column, rowCount, columnCount * product.groups, scratch);

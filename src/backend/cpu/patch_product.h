@@ -31,6 +31,30 @@ struct PatchProduct {
            const kernels::Finish& finish, float* scratch) const;
 };
 
+/// The output of a product, cut into tasks. With few rows, threads share out the columns instead, so
+/// that each weight is read by one core only.
+class ProductTasks {
+ public:
+  /// `cycles` is for one row. A product that `gathers` its rows does so anew for each part of the columns.
+  ProductTasks(const Lowering& lowering, size_t rows, size_t maxRows, size_t columns, double cycles, bool mayCutColumns,
+               bool gathers);
+
+  size_t count() const { return rows_.count() * columns_.count(); }
+  size_t maxRows() const { return rows_.maxLength(); }
+
+  struct Block {
+    size_t row;
+    size_t rows;
+    size_t column;
+    size_t columns;
+  };
+  Block block(size_t task) const;
+
+ private:
+  Blocks rows_{0, 1};
+  Blocks columns_{0, 1};
+};
+
 /// Adds the step for a whole node that is one such product.
 void addProductStep(Lowering& lowering, std::string_view kernel, const PatchProduct& product);
 

@@ -1,7 +1,8 @@
 #include "ops/pool.h"
 
-#include "backend/cpu/lowering.h"
-#include "kernels/reduce.h"
+#include "backend/cpu/integer_product.h"
+#include "kernels/integer_map.h"
+#include "ops/integer_map.h"
 
 namespace ocellus::cpu {
 namespace {
@@ -26,46 +27,104 @@ std::vector<Span> spansOf(const ops::WindowAxis& axis, ops::PoolKind kind) {
   return spans;
 }
 
-void lower(Lowering& lowering) {
-  const auto kind = lowering.call.choice<ops::PoolKind>("kind");
-  const ops::WindowAxes axes = ops::poolWindow(lowering.call);
-  const ops::WindowAxis down = axes[0];
-  const ops::WindowAxis across = axes[1];
-  const auto channels = static_cast<size_t>(lowering.call.shape(0)[3]);
-  const auto height = static_cast<size_t>(down.output);
-  const auto width = static_cast<size_t>(across.output);
-  const Blocks rows =
-      lowering.split(static_cast<size_t>(lowering.call.shape(0)[0]) * height,
-                     static_cast<double>(width * channels) * static_cast<double>(down.kernel * across.kernel) / 4);
+/// The most pixels that a window can have.
+int64_t tapsOf(const ops::WindowAxes& axes) {
+  return std::min(axes[0].kernel, axes[0].input) * std::min(axes[1].kernel, axes[1].input);
+}
 
-  lowering.addStep(
-      "pool", rows.count(), 0,
-      [=, spans = spansOf(across, kind), input = lowering.input(0), output = lowering.output()](size_t task, float*) {
-        const bool largest = kind == ops::PoolKind::Max;
-        for (size_t row = rows.first(task); row < rows.first(task + 1); ++row) {
-          const ops::PoolTaps vertical(down, static_cast<int64_t>(row % height), kind);
-          const int64_t y = static_cast<int64_t>(row / height) * down.input + vertical.first;
-          for (const Span& span : spans) {
-            kernels::reduceWindows(
-                largest ? kernels::Combine::Max : kernels::Combine::Sum,
-                {.input = input.at(static_cast<size_t>(y * across.input + span.taps.first)),
-                 .rows = static_cast<size_t>(vertical.count),
-                 .rowStride = static_cast<size_t>(down.dilation * across.input) * input.pitch,
-                 .columns = static_cast<size_t>(span.taps.count),
-                 .columnStride = static_cast<size_t>(across.dilation) * input.pitch,
-                 .channels = channels,
-                 .count = span.windows,
-                 .inputStep = static_cast<size_t>(across.stride) * input.pitch,
-                 .output = output.at(row * width + span.firstWindow),
-                 .outputStep = output.pitch,
-                 .scale = largest ? 1 : 1 / static_cast<float>(vertical.divisor * span.taps.divisor)});
-          }
-        }
-      });
+/// Visits the spans of the output's rows, which are cut into tasks.
+class PoolWalk {
+ public:
+  PoolWalk(const Lowering& lowering, double cyclesPerTap)
+      : kind_(lowering.call.choice<ops::PoolKind>("kind")),
+        axes_(ops::poolWindow(lowering.call)),
+        spans_(spansOf(axes_[1], kind_)),
+        channels_(static_cast<size_t>(lowering.call.shape(0)[3])),
+        inputPitch_(lowering.input(0).pitch),
+        outputPitch_(lowering.output().pitch),
+        rows_(lowering.split(
+            static_cast<size_t>(lowering.call.shape(0)[0] * axes_[0].output),
+            static_cast<double>(axes_[1].output * tapsOf(axes_)) * static_cast<double>(channels_) * cyclesPerTap)) {}
+
+  size_t tasks() const { return rows_.count(); }
+  bool takesLargest() const { return kind_ == ops::PoolKind::Max; }
+
+  /// The windows have no pointers yet, but come with their offsets. Their scale is for an average.
+  void forEachSpan(size_t task,
+                   FunctionRef<void(kernels::WindowReduction windows, size_t input, size_t output)> visit) const {
+    const auto& [down, across] = axes_;
+    const auto height = static_cast<size_t>(down.output);
+    for (size_t row = rows_.first(task); row < rows_.first(task + 1); ++row) {
+      const ops::PoolTaps vertical(down, static_cast<int64_t>(row % height), kind_);
+      const int64_t y = static_cast<int64_t>(row / height) * down.input + vertical.first;
+      for (const Span& span : spans_) {
+        visit({.rows = static_cast<size_t>(vertical.count),
+               .rowStride = static_cast<size_t>(down.dilation * across.input) * inputPitch_,
+               .columns = static_cast<size_t>(span.taps.count),
+               .columnStride = static_cast<size_t>(across.dilation) * inputPitch_,
+               .channels = channels_,
+               .count = span.windows,
+               .inputStep = static_cast<size_t>(across.stride) * inputPitch_,
+               .outputStep = outputPitch_,
+               .scale = takesLargest() ? 1 : 1 / static_cast<float>(vertical.divisor * span.taps.divisor)},
+              static_cast<size_t>(y * across.input + span.taps.first) * inputPitch_,
+              (row * static_cast<size_t>(across.output) + span.firstWindow) * outputPitch_);
+      }
+    }
+  }
+
+ private:
+  ops::PoolKind kind_;
+  ops::WindowAxes axes_;
+  std::vector<Span> spans_;
+  size_t channels_;
+  size_t inputPitch_;
+  size_t outputPitch_;
+  Blocks rows_;
+};
+
+void lower(Lowering& lowering) {
+  const PoolWalk walk(lowering, 0.25);
+  lowering.addStep("pool", walk.tasks(), 0,
+                   [=, input = lowering.input(0).data, output = lowering.output().data](size_t task, float*) {
+                     walk.forEachSpan(task, [&](kernels::WindowReduction windows, size_t from, size_t to) {
+                       windows.input = input + from;
+                       windows.output = output + to;
+                       kernels::reduceWindows(walk.takesLargest() ? kernels::Combine::Max : kernels::Combine::Sum,
+                                              windows);
+                     });
+                   });
+}
+
+bool supportsIntegers(const Call& call) {
+  return call.op == &ops::kIntegerPool && tapsOf(ops::poolWindow(call)) < kernels::kMaxByteWindow;
+}
+
+void lowerIntegers(Lowering& lowering) {
+  const Call& call = lowering.call;
+  const PoolWalk walk(lowering, 0.15);
+  const uint8_t flip = flipOf(call.input(0).dtype());
+  const kernels::BytePool whole{.largest = walk.takesLargest(),
+                                .input = bytesOf(lowering.input(0)),
+                                .flip = flip,
+                                .zero = static_cast<int32_t>(call.integer("input_zero") + flip),
+                                .output = bytesOf(lowering.output()),
+                                .levels = byteLevelsOf(call)};
+  lowering.addStep("pool.integer", walk.tasks(), 0,
+                   [=, scale = static_cast<float>(call.real("scale"))](size_t task, float*) {
+                     walk.forEachSpan(task, [&](kernels::WindowReduction windows, size_t from, size_t to) {
+                       kernels::BytePool job = whole;
+                       job.input += from;
+                       job.output += to;
+                       windows.scale *= scale;
+                       kernels::poolBytes(job, windows);
+                     });
+                   });
 }
 
 }  // namespace
 
 const Kernel kPoolKernel{[](const Call& call) { return call.op == &ops::kPool; }, lower, true};
+const Kernel kIntegerPoolKernel{supportsIntegers, lowerIntegers, true};
 
 }  // namespace ocellus::cpu

@@ -55,8 +55,18 @@ void lower(Lowering& lowering) {
       });
 }
 
+void lowerChoice(Lowering& lowering) {
+  lowering.addStep("choose.scaling", 1, 0,
+                   [x = lowering.input(0).data, count = lowering.call.input(0).count(), scale = lowering.output().data,
+                    zero = lowering.address(lowering.node.outputs[1])](size_t, float*) {
+                     const auto [least, largest] = kernels::extremesWithZero(x, count);
+                     ops::scalingForRange(least, largest, *scale, *zero);
+                   });
+}
+
 }  // namespace
 
 const Kernel kQuantizeKernel{supports, lower, true};
+const Kernel kChooseScalingKernel{[](const Call& call) { return call.op == &ops::kChooseScaling; }, lowerChoice, false};
 
 }  // namespace ocellus::cpu

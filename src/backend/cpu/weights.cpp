@@ -7,8 +7,8 @@ namespace ocellus::cpu {
 namespace {
 
 const Packing* packingFor(const Call& call) {
-  for (const Packing* packing :
-       {&kDepthwisePacking, &kConvPacking, &kConvTransposePacking, &kMatMulPacking, &kRecurrentPacking}) {
+  for (const Packing* packing : {&kDepthwisePacking, &kConvPacking, &kConvTransposePacking, &kMatMulPacking,
+                                 &kIntegerDepthwisePacking, &kIntegerPacking, &kCodePacking, &kRecurrentPacking}) {
     if (packing->applies(call)) return packing;
   }
   return nullptr;
@@ -29,23 +29,31 @@ std::shared_ptr<const Buffer> PackedWeight::winogradForm(const kernels::Winograd
 
 void packWeights(Graph& graph) {
   std::vector<uint32_t> uses = graph.countUses();
-  // By weight, the last node that had it packed: nodes that are alike share the result.
-  std::vector<const Node*> packedFor(graph.values.size());
+  // By weight, the last node that had it packed, and its inputs before that: nodes that are alike share the result.
+  std::vector<std::pair<const Node*, std::vector<ValueId>>> packedFor(graph.values.size());
   for (Node& node : graph.nodes) {
     const Call call = graph.call(node);
     const Packing* packing = packingFor(call);
     if (packing == nullptr || !call.input(1).hasData()) continue;
-    const ValueId weight = node.inputs[1];
-    if (const Node* earlier = packedFor[weight];
-        earlier && earlier->op == node.op && earlier->attributes == node.attributes) {
-      node.inputs[1] = earlier->inputs[1];
-    } else {
-      auto packed = std::make_shared<PackedWeight>(packing->floats(call));
+    const std::vector<ValueId> originals = node.inputs;
+    const auto isIn = [](uint32_t inputs, size_t i) { return i < 32 && (inputs >> i & 1) != 0; };
+    auto& [earlier, earlierInputs] = packedFor[originals[1]];
+    bool shares = earlier && earlier->op == node.op && earlier->attributes == node.attributes;
+    for (size_t i = 0; shares && i < originals.size(); ++i)
+      shares = !isIn(packing->alsoReads, i) || earlierInputs[i] == originals[i];
+
+    std::shared_ptr<PackedWeight> packed;
+    if (!shares) {
+      packed = std::make_shared<PackedWeight>(packing->floats(call));
       packing->pack(call, call.input(1).floats(), packed->data());
-      node.inputs[1] = graph.add({Tensor(DType::Float32, call.shape(1)), std::move(packed)});
-      packedFor[weight] = &node;
     }
-    if (--uses[weight] == 0) graph.values[weight].tensor = Tensor();
+    for (size_t i = 1; i < originals.size(); ++i) {
+      if (i != 1 && !(packing->replacesThem && isIn(packing->alsoReads, i))) continue;
+      node.inputs[i] = shares ? earlier->inputs[i] : graph.add({Tensor(call.input(i).dtype(), call.shape(i)), packed});
+      if (--uses[originals[i]] == 0) graph.values[originals[i]].tensor = Tensor();
+    }
+    earlier = &node;
+    earlierInputs = originals;
   }
 }
 

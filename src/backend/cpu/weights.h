@@ -7,16 +7,23 @@
 namespace ocellus::cpu {
 
 /// How one kind of node wants its weight, which is input 1. Sizes other than the weight's may be unknown.
+/// Integers are passed, and counted, as the floats whose room they take.
 struct Packing {
   bool (*applies)(const Call& call);
   size_t (*floats)(const Call& call);
   void (*pack)(const Call& call, const float* weight, float* packed);
+  /// Other constant inputs that go into the packed form, one bit each, and whether it takes their place too.
+  uint32_t alsoReads = 0;
+  bool replacesThem = false;
 };
 
 extern const Packing kConvPacking;
 extern const Packing kDepthwisePacking;
 extern const Packing kConvTransposePacking;
 extern const Packing kMatMulPacking;
+extern const Packing kIntegerPacking;
+extern const Packing kIntegerDepthwisePacking;
+extern const Packing kCodePacking;
 extern const Packing kRecurrentPacking;
 
 class PackedWeight final : public PreparedWeight {

@@ -1,0 +1,34 @@
+#include "kernels/integer_product.h"
+
+#include "kernels/integer_lanes.h"
+
+namespace ocellus::kernels {
+namespace {
+
+using namespace simd;
+
+/// Tries the products at which a saturating or a wrapping sum of pairs goes wrong.
+DotProduct probeDotProduct() {
+  if (!kRelaxed) return DotProduct::Unusable;
+  const v128_t weights = opaqueBits(
+      wasm_i8x16_make(-128, -128, -128, -128, 127, 127, 127, 127, -128, -128, -128, -128, 127, -128, -128, 127));
+  const v128_t bytes =
+      opaqueBits(wasm_u8x16_make(255, 255, 255, 255, 255, 255, 255, 255, 128, 128, 128, 128, 128, 127, 255, 1));
+  const v128_t sums = addDot(weights, bytes, eachWord(1));
+  const auto equals = [&](v128_t expected) { return wasm_i32x4_all_true(wasm_i32x4_eq(sums, expected)); };
+  if (equals(wasm_i32x4_make(-130'559, 129'541, -65'535, -32'512))) return DotProduct::Unsigned;
+  if (equals(wasm_i32x4_make(513, -507, 65'537, -32'256))) return DotProduct::Signed;
+  return DotProduct::Unusable;
+}
+
+DotProduct probed = probeDotProduct();
+
+}  // namespace
+
+DotProduct dotProduct() { return probed; }
+
+#ifndef __wasm__
+void imitateDotProduct(DotProduct kind) { probed = kind; }
+#endif
+
+}  // namespace ocellus::kernels
