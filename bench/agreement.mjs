@@ -2,22 +2,21 @@
 
 /** @import { Outputs, Values } from './types.js' */
 
-const TOLERANCE = 1e-3;
-
 /**
  * The largest relative Euclidean error among the outputs. Throws where one is missing or beyond the tolerance.
  * @param {Outputs} actual
  * @param {Outputs} expected
  * @param {string} comparison Who is compared with whom, for the message.
+ * @param {number} [tolerance]
  */
-export function checkAgreement(actual, expected, comparison) {
+export function checkAgreement(actual, expected, comparison, tolerance = 1e-3) {
   const errors = Object.entries(expected).map(([name, values]) => {
     const length = actual[name]?.length ?? 0;
     if (length !== values.length) throw new Error(`${comparison}: ${name} has ${length} values, not ${values.length}`);
     const error = relativeError(actual[name], values);
     // Written so that NaN fails.
-    if (!(error <= TOLERANCE)) {
-      throw new Error(`${comparison}: ${name} has a relative error of ${error.toPrecision(3)}, above ${TOLERANCE}`);
+    if (!(error <= tolerance)) {
+      throw new Error(`${comparison}: ${name} has a relative error of ${error.toPrecision(3)}, above ${tolerance}`);
     }
     return error;
   });

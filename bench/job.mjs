@@ -50,7 +50,7 @@ async function runNetworks(host, job) {
         const peer = peerByFormat[format];
         if (peer) peers.push(await loadContender(host, peer, network, format));
       }
-      await (job.profile ? warmUp(ours.map(callOf)) : compare(ours, peers, job.rounds));
+      await (job.profile ? warmUp(ours.map(callOf)) : compare(ours, peers, job.rounds, network.tolerance));
       for (const contender of ours) await recordSteps(contender, job.profile ? job.rounds : 1);
       results.push({ name, group, ours: ours.map(({ timing }) => timing), peers: peers.map(({ timing }) => timing) });
     } catch (error) {
@@ -84,7 +84,7 @@ async function loadContender(host, engine, network, format) {
   if (!file) throw new Error(`${network.name} has no .${format} file`);
   const runner = await engine.load(await host.read(file));
   const notes = engine.limitation ? [engine.limitation] : runner.notes;
-  return { engine, runner, inputs: network.inputs(format), timing: { engine: engine.name, format, notes } };
+  return { engine, runner, inputs: await network.inputs(format, host), timing: { engine: engine.name, format, notes } };
 }
 
 /** @param {Contender} contender */
@@ -97,14 +97,15 @@ function callOf({ runner, inputs }) {
  * @param {Contender[]} ours
  * @param {Contender[]} peers
  * @param {number} rounds
+ * @param {number} [tolerance]
  */
-async function compare(ours, peers, rounds) {
+async function compare(ours, peers, rounds, tolerance) {
   for (const contender of ours) {
     const { format } = contender.timing;
     const peer = peers.find(({ timing }) => timing.format === CHECKED_AGAINST[format]);
     if (!peer) throw new Error(`No peer can check the .${format} file`);
     const comparison = `Ocellus on .${format} against ${peer.engine.name}`;
-    contender.timing.error = checkAgreement(await callOf(contender)(), await callOf(peer)(), comparison);
+    contender.timing.error = checkAgreement(await callOf(contender)(), await callOf(peer)(), comparison, tolerance);
   }
   const timed = [...ours, ...peers].filter(({ engine }) => !engine.limitation);
   const medians = await timeInterleaved(timed.map(callOf), rounds);

@@ -10,12 +10,20 @@ import { runInNode } from './hosts/node.mjs';
 import { imageReport } from './images/report.mjs';
 import { readOptions } from './options.mjs';
 import { comparisonReport, profileReport, ratioOf } from './report.mjs';
-import { prepareFolders } from './setup.mjs';
+import { corpus, prepareFolders } from './setup.mjs';
 import { SUITE } from './suite.mjs';
 
 /** @import { ImageResults, JobResult, NetworkResults } from './types.js' */
 
-const { suite, names, environments, threadCounts, rounds, jsonFile, profile } = readOptions(process.argv.slice(2));
+const {
+  suite,
+  names: wanted,
+  environments,
+  threadCounts,
+  rounds,
+  jsonFile,
+  profile,
+} = readOptions(process.argv.slice(2));
 
 const { peers, legend, summarize } = {
   networks: {
@@ -42,7 +50,12 @@ if (!existsSync(path.join(root, 'dist/node.js'))) stop('Run `npm run build` firs
 if (environments.includes('chromium') && !findChromium()) {
   stop('Chromium was not found. Install it, set CHROMIUM to its path, or pass --env node.');
 }
-const folders = prepareFolders(SUITE.filter(({ name }) => names.includes(name)));
+const absent = SUITE.filter(
+  ({ name, files }) => wanted.includes(name) && Object.values(files)[0].folder === 'corpus' && !existsSync(corpus),
+).map(({ name }) => name);
+if (absent.length > 0) console.log(`Left out, since OCELLUS_CORPUS names no corpus: ${absent.join('; ')}.`);
+const names = wanted.filter((name) => !absent.includes(name));
+const folders = await prepareFolders(SUITE.filter(({ name }) => names.includes(name)));
 
 const machine = `${os.cpus()[0]?.model.trim()}, ${os.availableParallelism()} cores, ${os.platform()} ${os.arch()}`;
 const versions = Object.fromEntries([

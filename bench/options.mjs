@@ -22,7 +22,7 @@ Times Ocellus against its peers, and prints Markdown.
   --profile            Print the time of each of Ocellus's steps, and leave out the peers
   --help               Print this
 
-Networks: ${SUITE.map(({ name }) => name).join(', ')}`;
+Networks: ${SUITE.map(({ name }) => name).join('; ')}`;
 
 /**
  * Ends the script on --help or a mistake.

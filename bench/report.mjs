@@ -90,8 +90,8 @@ function referenceSteps({ name, ours }) {
   return ours.flatMap(({ format, steps = [] }) => {
     const slow = steps.filter(({ kernel }) => kernel === 'reference');
     if (slow.length === 0) return [];
-    const ms = sum(slow.map((step) => step.ms)).toFixed(2);
-    return [`${name}, .${format} (${ms} ms): ${slow.flatMap(({ nodes }) => nodes).join(', ')}`];
+    const share = (100 * sum(slow.map(({ ms }) => ms))) / sum(steps.map(({ ms }) => ms));
+    return [`${name}, .${format} (${share.toFixed(1)}% of the time): ${slow.flatMap(({ nodes }) => nodes).join(', ')}`];
   });
 }
 

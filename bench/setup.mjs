@@ -1,27 +1,57 @@
 // Installs the peers and generates the models, each only when its sources have changed.
-import { readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 
 import { cacheDirectory, ensureFolder, hashOf } from '../scripts/cache.mjs';
-import { root, run, TO_STDERR } from '../scripts/commands.mjs';
+import { root, run, stop, TO_STDERR } from '../scripts/commands.mjs';
 import { pythonEnvironment } from '../scripts/python.mjs';
 
 const bench = path.join(root, 'bench');
 const generator = path.join(bench, 'models');
 const requirements = path.join(generator, 'requirements.txt');
 
-/** @type {Record<string, () => string>} */
-const PROVIDERS = { packages: installPackages, generated: generateModels };
+const MINILM = 'https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx';
+
+/** Published models that no registry has. See docs/performance.md. */
+export const corpus = path.resolve(root, process.env.OCELLUS_CORPUS ?? '../shared/corpus');
+
+/** @type {Record<string, (files: string[]) => string | Promise<string>>} */
+const PROVIDERS = {
+  packages: installPackages,
+  generated: generateModels,
+  minilm: downloadMiniLm,
+  corpus: () => corpus,
+};
 
 /**
  * The path of each folder that these networks' files are in, by name.
  * @param {import('./types.js').Network[]} networks
- * @returns {Record<string, string>}
  */
-export function prepareFolders(networks) {
-  const needed = networks.flatMap(({ files }) => Object.values(files).map(({ folder }) => folder));
+export async function prepareFolders(networks) {
+  const files = networks.flatMap((network) => Object.values(network.files));
+  /** @type {Record<string, string>} */
+  const folders = {};
   // The peers are among the packages.
-  return Object.fromEntries([...new Set(['packages', ...needed])].map((name) => [name, PROVIDERS[name]()]));
+  for (const name of new Set(['packages', ...files.map(({ folder }) => folder)])) {
+    folders[name] = await PROVIDERS[name](files.filter(({ folder }) => folder === name).map((file) => file.path));
+  }
+  return folders;
+}
+
+/** @param {string[]} files */
+async function downloadMiniLm(files) {
+  const folder = path.join(cacheDirectory(), 'all-MiniLM-L6-v2');
+  mkdirSync(folder, { recursive: true });
+  for (const file of files) {
+    const target = path.join(folder, file);
+    if (existsSync(target)) continue;
+    console.error(`Downloading ${MINILM}/${file}...`);
+    const response = await fetch(`${MINILM}/${file}`);
+    if (!response.ok) stop(`The server answered ${response.status}.`);
+    writeFileSync(`${target}.part`, new Uint8Array(await response.arrayBuffer()));
+    renameSync(`${target}.part`, target);
+  }
+  return folder;
 }
 
 function installPackages() {

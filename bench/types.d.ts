@@ -15,7 +15,9 @@ export interface Network {
   group: string;
   files: Partial<Record<Format, ModelFile>>;
   /** The same values on every call. */
-  inputs(format: Format): Inputs;
+  inputs(format: Format, host: Host): Inputs | Promise<Inputs>;
+  /** The relative error allowed against the peer, if not that of float32. */
+  tolerance?: number;
 }
 
 /** A loaded model. */
