@@ -1,10 +1,11 @@
-// SchemaInfo and the signatures of the primitives.
+// SchemaInfo, the signatures of the primitives and the operators of the formats.
 #include "signature/schema_info.h"
 
 #include <emscripten/bind.h>
 
 #include "guard.h"
 #include "ops/registry.h"
+#include "runtime/formats.h"
 
 namespace ocellus::bindings {
 namespace {
@@ -59,6 +60,11 @@ EMSCRIPTEN_BINDINGS(schema_info) {
       "operatorSignatures", +[] {
         return guarded(
             [] { return toJsArray(ops::allOperators(), [](const Operator* op) { return toJs(op->signature); }); });
+      });
+  emscripten::function(
+      "operatorNames", +[](const std::string& format) {
+        return guarded(
+            [&] { return toJsArray(operatorNamesOf(format), [](std::string_view name) { return toJs(name); }); });
       });
 }
 

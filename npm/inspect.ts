@@ -2,7 +2,7 @@
 import { getEngine } from './engine/engine.js';
 import { LocalRunner } from './local-runner.js';
 import { readSource } from './source.js';
-import type { ModelSource } from './types.js';
+import type { ModelSource, SessionInfo } from './types.js';
 import { loadWithWeights } from './weights.js';
 
 export { SchemaInfo, type Slot } from './schema-info.js';
@@ -11,6 +11,14 @@ export { SchemaInfo, type Slot } from './schema-info.js';
 export async function operatorSignatures(): Promise<string[]> {
   const engine = await getEngine();
   return engine.call(() => engine.native.operatorSignatures());
+}
+
+/** The operators that each format's models may use, in alphabetical order. */
+export async function supportedOperators(): Promise<Record<SessionInfo['format'], string[]>> {
+  const engine = await getEngine();
+  const namesOf = (format: SessionInfo['format']): string[] =>
+    engine.call(() => engine.native.operatorNames(format)).sort();
+  return { onnx: namesOf('onnx'), tflite: namesOf('tflite'), mnn: namesOf('mnn') };
 }
 
 /** The optimised graph, one line for each node: for the declared input sizes if they are all known. */

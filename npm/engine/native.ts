@@ -75,6 +75,7 @@ export interface NativeModule {
     b: unknown,
   ): boolean;
   operatorSignatures(): string[];
+  operatorNames(format: SessionInfo['format']): string[];
   useTallTiles(): void;
   /** Only in the builds with threads. */
   _ocellus_serve?: unknown;

@@ -48,6 +48,16 @@ struct Translation {
 /// Throws UNSUPPORTED, with no detail, for a key that no table has.
 [[noreturn]] void rejectOperator();
 
+/// The keys of all rows, each as `name` spells it.
+template <class Tables, class Name>
+std::vector<std::string_view> namesIn(const Tables& tables, Name name) {
+  std::vector<std::string_view> names;
+  for (const auto table : tables) {
+    for (const auto& row : table) names.emplace_back(name(row.key));
+  }
+  return names;
+}
+
 template <class Tables, class Key, class Operator>
 Values translateWith(const Tables& tables, Key key, Operator& op) {
   for (const auto table : tables) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/control.h"
+
 namespace ocellus {
 namespace {
 
@@ -34,7 +36,7 @@ void ModelAssembler::addOutput(TensorInfo info, FunctionRef<ValueId(TensorInfo&)
     info.name = uniqueName(info.name, model_.outputs);
     model_.graph.outputs.push_back(value);
     model_.outputs.push_back(std::move(info));
-  } catch (const Blocked&) {
+  } catch (const ops::Blocked&) {
     block();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::Unsupported) fail(error.code(), "the output '", info.name, "': ", error.what());

@@ -7,9 +7,6 @@
 
 namespace ocellus {
 
-/// An operator read the result of one that was refused.
-struct Blocked {};
-
 class ModelAssembler {
  public:
   ModelAssembler(std::string_view format, const ImportOptions& options);

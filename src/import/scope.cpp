@@ -1,6 +1,9 @@
 #include "import/scope.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "ops/control.h"
 
 namespace ocellus {
 
@@ -22,7 +25,10 @@ Scope::Slot& Scope::slot(int32_t index) {
 ValueId Scope::read(int32_t index) {
   if (index == -1) return kNone;
   const Slot& tensor = slot(index);
-  if (tensor.state == Slot::State::Refused) throw Blocked();
+  if (tensor.state == Slot::State::Refused) {
+    if (!attempt_ || tensor.value == kNone) throw ops::Blocked();
+    attempt_->readStandIn = true;
+  }
   if (tensor.state == Slot::State::Omitted) {
     unsupported("a further output of ", builder_.graph().sources->at(tensor.value).type);
   }
@@ -34,7 +40,10 @@ ValueId Scope::read(int32_t index) {
   return slot(index).value;
 }
 
-void Scope::define(int32_t index, ValueId value) { slot(index) = {Slot::State::Defined, value}; }
+void Scope::define(int32_t index, ValueId value) {
+  const bool guessed = attempt_ && attempt_->readStandIn && slot(index).state != Slot::State::Undefined;
+  slot(index) = {guessed ? Slot::State::Refused : Slot::State::Defined, value};
+}
 
 void Scope::defineAll(std::span<const int32_t> indices, const Values& values) {
   const auto count = std::ssize(indices) - std::ranges::count(indices, -1);
@@ -53,41 +62,69 @@ Values Scope::readAll(std::span<const int32_t> indices) {
   return values;
 }
 
-void Scope::translate(const SourceNode& source, std::span<const int32_t> outputs, FunctionRef<Values()> body) {
-  const Origins outer = builder_.origins();
-  if (assembler_) builder_.setOrigins({assembler_->addSource(source)});
-  const uint32_t origin = builder_.origins().at(0);
-  std::optional<Values> results;
+std::optional<Values> Scope::attempt(const SourceNode& source, std::span<const int32_t> outputs,
+                                     FunctionRef<Values()> body) {
   try {
-    results = body();
+    Values results = body();
     for (const int32_t index : outputs) {
       require(index == -1 || slot(index).state == Slot::State::Undefined,
               "it writes a tensor that already has a value");
     }
-  } catch (const Blocked&) {
-    results.reset();
+    return results;
+  } catch (const ops::Blocked&) {
+    return std::nullopt;
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::Unsupported) {
+    if (error.code() == ErrorCode::Unsupported) {
+      const std::string what = *error.what() == '\0' ? source.type : text(source.type, " with ", error.what());
+      if (assembler_ == nullptr) unsupported(what);
+      assembler_->noteUnsupported(what, source.name);
+    } else if (!attempt_.value().readStandIn) {
       // At import, even a bad index is the file's fault.
-      fail(error.code() == ErrorCode::InvalidInput ? ErrorCode::InvalidModel : error.code(), source, ": ",
-           error.what());
+      const bool isIndex = error.code() == ErrorCode::InvalidInput;
+      fail(isIndex ? ErrorCode::InvalidModel : error.code(), source, ": ", error.what());
     }
-    const std::string what = *error.what() == '\0' ? source.type : text(source.type, " with ", error.what());
-    if (assembler_ == nullptr) unsupported(what);
-    assembler_->noteUnsupported(what, source.name);
+    return std::nullopt;
   }
+}
+
+ValueId Scope::standInLike(ValueId value) {
+  if (value == kNone) return kNone;
+  const Tensor& like = builder_.graph().tensor(value);
+  return like.isOpaque() ? kNone : builder_.graph().add({Tensor(like.dtype(), Shape::filled(like.rank(), kUnknown))});
+}
+
+void Scope::translate(const SourceNode& source, std::span<const int32_t> outputs, FunctionRef<Values()> body) {
+  const Origins outer = builder_.origins();
+  if (assembler_) builder_.setOrigins({assembler_->addSource(source)});
+  const uint32_t origin = builder_.origins().at(0);
+  const size_t earlierNodes = builder_.graph().nodes.size();
+  attempt_.emplace();
+  const std::optional<Values> results = attempt(source, outputs, body);
+  const Attempt made = std::exchange(attempt_, std::nullopt).value();
   builder_.setOrigins(outer);
-  // An operator with no results is there for its effect.
-  if (!results && outputs.empty()) assembler_->block();
+
+  const bool refused = !results || made.readStandIn;
+  // An operator with no results is there for its effect, and a write is never dead code.
+  const auto writes = [](const Node& node) { return node.effects().written != 0; };
+  if (refused &&
+      (outputs.empty() || std::ranges::any_of(std::span(builder_.graph().nodes).subspan(earlierNodes), writes))) {
+    assembler_->block();
+  }
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i] == -1) continue;
-    slot(outputs[i]) = !results              ? Slot{Slot::State::Refused}
-                       : i < results->size() ? Slot{Slot::State::Defined, (*results)[i]}
-                                             : Slot{Slot::State::Omitted, origin};
+    const bool given = results && i < results->size();
+    if (refused) {
+      slot(outputs[i]) = {Slot::State::Refused, given ? (*results)[i] : standInLike(i == 0 ? made.firstInput : kNone)};
+    } else {
+      slot(outputs[i]) = given ? Slot{Slot::State::Defined, (*results)[i]} : Slot{Slot::State::Omitted, origin};
+    }
   }
 }
 
 Values Scope::nowOrLater(std::span<const int32_t> inputs, size_t outputs, FunctionRef<Values()> body, Later later) {
+  if (attempt_ && !inputs.empty() && inputs[0] != -1 && slot(inputs[0]).state != Slot::State::Omitted) {
+    attempt_->firstInput = slot(inputs[0]).value;
+  }
   try {
     return body();
   } catch (const NotYetKnown& obstacle) {

@@ -52,15 +52,25 @@ class Scope {
     enum class State : uint8_t { Undefined, Defined, Refused, Omitted };
 
     State state = State::Undefined;
-    /// For an omitted result, its operator's origin.
+    /// For an omitted result, its operator's origin. For a refused one, a stand-in or kNone.
     ValueId value = kNone;
   };
 
+  /// The operator that is being translated. One that reads the result of a refused operator is
+  /// still tried, on a guess at that result's type, to find what else the model lacks.
+  struct Attempt {
+    ValueId firstInput = kNone;
+    bool readStandIn = false;
+  };
+
   Slot& slot(int32_t index);
+  std::optional<Values> attempt(const SourceNode& source, std::span<const int32_t> outputs, FunctionRef<Values()> body);
+  ValueId standInLike(ValueId value);
 
   Builder& builder_;
   ModelAssembler* assembler_;
   size_t depth_ = 0;
+  std::optional<Attempt> attempt_;
   std::vector<Slot> tensors_;
 };
 

@@ -128,10 +128,14 @@ Values branch(Builder& b, ValueId condition, const Values& arguments, BranchBody
   if (const Tensor* known = b.graph().constant(condition)) return (holds(*known) ? then : otherwise)(b, arguments);
 
   // Exporters write branches that are valid only for the ranks under which they are taken.
+  bool blocked = false;
   const auto build = [&](Nested& nested, BranchBody body, bool mustBeValid) {
     try {
       nested.setOutputs(body(nested.b, nested.capture(arguments)));
       return true;
+    } catch (const Blocked&) {
+      // The other body may lack more.
+      return blocked = true;
     } catch (const Error& error) {
       if (mustBeValid || error.code() != ErrorCode::InvalidModel) throw;
       return false;
@@ -140,7 +144,9 @@ Values branch(Builder& b, ValueId condition, const Values& arguments, BranchBody
   Nested first(b);
   Nested second(b);
   const bool firstIsValid = build(first, then, false);
-  if (!build(second, otherwise, !firstIsValid) || !firstIsValid) throw NotYetKnown("a condition", condition);
+  const bool secondIsValid = build(second, otherwise, !firstIsValid);
+  if (blocked) throw Blocked();
+  if (!firstIsValid || !secondIsValid) throw NotYetKnown("a condition", condition);
 
   Values inputs = first.passed;
   inputs.insert(inputs.begin(), condition);

@@ -19,6 +19,9 @@ bool holds(const Tensor& condition);
 /// What a loop with no iterations gives for a scanned result of this type.
 Tensor emptyScan(const Tensor& type);
 
+/// Thrown by a body whose results depend on something that was refused and noted.
+struct Blocked {};
+
 using BranchBody = FunctionRef<Values(Builder& b, const Values& arguments)>;
 
 /// With a constant condition, only the chosen body is called. Results on whose type or rank the

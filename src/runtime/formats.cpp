@@ -45,4 +45,9 @@ Model importModel(Bytes file, const ImportOptions& options) {
   return isMnn ? mnn::importModel(file, options) : onnx::importModel(file, options);
 }
 
+std::vector<std::string_view> operatorNamesOf(std::string_view format) {
+  if (format == "onnx") return onnx::operatorNames();
+  return format == "mnn" ? mnn::operatorNames() : tflite::operatorNames();
+}
+
 }  // namespace ocellus

@@ -39,21 +39,25 @@ function valueInfo([name, { shape, dtype = 'float32' }]) {
   ];
 }
 
-function initializer([name, { data, shape, dtype = 'float32' }]) {
-  return [...each(1, shape), [2, ELEMENT_TYPES[dtype]], [8, name], [9, new Uint8Array(data.buffer)]];
+function initializer([name, { data, shape, dtype = 'float32', external }]) {
+  const entries = Object.entries(external ?? {}).map(([key, value]) => [
+    [1, key],
+    [2, String(value)],
+  ]);
+  const contents = external ? [...each(13, entries), [14, 1]] : [[9, new Uint8Array(data.buffer)]];
+  return [...each(1, shape), [2, ELEMENT_TYPES[dtype]], [8, name], ...contents];
 }
 
 function node([type, inputs, output, attributes = {}]) {
   const encoded = Object.entries(attributes).map(([name, value]) => [
     [1, name],
-    ...(Array.isArray(value) ? each(8, value) : [[3, value]]),
+    ...(Array.isArray(value) ? each(8, value) : [value.nodes ? [6, graph(value)] : [3, value]]),
   ]);
   return [...each(1, inputs), [2, output], [3, `${type}_${output}`], [4, type], ...each(5, encoded)];
 }
 
-/** A node is [type, input names, output name, integer attributes]. A size of -1 is left open. */
-export function onnxModel({ inputs, constants = {}, nodes, outputs }) {
-  const graph = [
+function graph({ inputs = {}, constants = {}, nodes, outputs }) {
+  return [
     ...each(1, nodes.map(node)),
     ...each(5, Object.entries(constants).map(initializer)),
     ...each(11, Object.entries(inputs).map(valueInfo)),
@@ -62,9 +66,13 @@ export function onnxModel({ inputs, constants = {}, nodes, outputs }) {
       outputs.map((name) => [[1, name]]),
     ),
   ];
+}
+
+/** A node is [type, input names, output name, attributes]: integers or subgraphs. A size of -1 is left open. */
+export function onnxModel(main) {
   return encode([
     [1, 8],
-    [7, graph],
+    [7, graph(main)],
     [8, [[2, 17]]],
   ]).slice();
 }

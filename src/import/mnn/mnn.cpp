@@ -72,11 +72,8 @@ class MnnImporter final : public Scope {
     Op op{{*this, viewOf(stored.inputs()), countOf(stored.outputs())}, stored, layouts, Layout::NCHW};
     const auto first = static_cast<size_t>(op.tensorIndex(0));
     if (first < layouts.size()) op.resultLayout = layouts[first];
-    Values results =
-        stored.type() == wire::OpType::Input
-            ? Values{translateInput(op)}
-            : translateWith(std::array{neuralOperators(), mathOperators(), tensorOperators(), imageOperators()},
-                            stored.type(), op);
+    Values results = stored.type() == wire::OpType::Input ? Values{translateInput(op)}
+                                                          : translateWith(allTables(), stored.type(), op);
     for (const int32_t index : viewOf(stored.outputs())) layouts[index] = op.resultLayout;
     return results;
   }
@@ -158,6 +155,8 @@ bool looksLikeModel(Bytes file) {
   std::memcpy(&root, file.data(), sizeof root);
   return root >= sizeof root && root % 4 == 0 && root <= kMaxRootOffset;
 }
+
+std::vector<std::string_view> operatorNames() { return namesIn(allTables(), wire::EnumNameOpType); }
 
 Model importModel(Bytes file, const ImportOptions& options) {
   ModelAssembler assembler("mnn", options);

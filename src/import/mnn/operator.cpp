@@ -32,6 +32,11 @@ ValueId Op::floats(const flatbuffers::Vector<float>* values) const {
   return count == 0 ? kNone : b.constant(Tensor::copyOf(DType::Float32, {count}, bytesOf(values)));
 }
 
+std::span<const Table> allTables() {
+  static const Table kTables[] = {neuralOperators(), mathOperators(), tensorOperators(), imageOperators()};
+  return kTables;
+}
+
 DType dtypeOf(wire::ElementType type) {
   using enum wire::ElementType;
   switch (type) {

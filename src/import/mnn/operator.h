@@ -33,6 +33,7 @@ Table neuralOperators();
 Table mathOperators();
 Table tensorOperators();
 Table imageOperators();
+std::span<const Table> allTables();
 
 /// The type that a tensor has when MNN runs: int64 and bool are int32, and all floats are float32.
 DType dtypeOf(wire::ElementType type);

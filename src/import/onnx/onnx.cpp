@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "import/onnx/graph_scope.h"
+#include "import/onnx/operator.h"
 
 namespace ocellus::onnx {
 namespace {
@@ -57,6 +57,8 @@ bool looksLikeModel(Bytes file) {
   static constexpr uint8_t kFirstTags[] = {0x08, 0x12, 0x3a, 0x42};
   return !file.empty() && std::ranges::find(kFirstTags, file[0]) != std::end(kFirstTags);
 }
+
+std::vector<std::string_view> operatorNames() { return namesIn(allTables(), std::identity()); }
 
 Model importModel(Bytes file, const ImportOptions& options) {
   const ModelProto model = parseModel(file);

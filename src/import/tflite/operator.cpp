@@ -13,6 +13,11 @@ Tensor declaredTensor(const wire::Subgraph& subgraph, int32_t index) {
 
 }  // namespace
 
+std::span<const Table> builtinTables() {
+  static const Table kTables[] = {neuralOperators(), mathOperators(), tensorOperators()};
+  return kTables;
+}
+
 DType dtypeOf(wire::ElementType type) {
   using enum wire::ElementType;
   switch (type) {

@@ -44,6 +44,7 @@ using Table = std::span<const Translation<wire::Builtin, Op>>;
 Table neuralOperators();
 Table mathOperators();
 Table tensorOperators();
+std::span<const Table> builtinTables();
 std::span<const Translation<std::string_view, Op>> customOperators();
 
 /// Throws UNSUPPORTED for a type that the engine lacks. 16-bit floats count as Float32.

@@ -70,7 +70,7 @@ Values SubgraphScope::resultsOf(const wire::Operator& stored) {
   const auto inFloats = [&] {
     return code == wire::Builtin::CUSTOM
                ? translateWith(std::array{customOperators()}, std::string_view(typeOf(stored)), op)
-               : translateWith(std::array{neuralOperators(), mathOperators(), tensorOperators()}, code, op);
+               : translateWith(builtinTables(), code, op);
   };
   const auto isQuantized = [&](int32_t index) { return isQuantizedActivation(index); };
   const bool quantized =

@@ -110,6 +110,13 @@ class ModelImporter {
 
 bool looksLikeModel(Bytes file) { return file.size() >= 8 && wire::ModelBufferHasIdentifier(file.data()); }
 
+std::vector<std::string_view> operatorNames() {
+  std::vector<std::string_view> names = namesIn(builtinTables(), wire::EnumNameBuiltin);
+  for (const auto& row : customOperators()) names.push_back(row.key);
+  names.emplace_back("CALL_ONCE");
+  return names;
+}
+
 Model importModel(Bytes file, const ImportOptions& options) { return ModelImporter(file, options).run(); }
 
 }  // namespace ocellus::tflite

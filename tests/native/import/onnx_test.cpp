@@ -1,87 +1,11 @@
 #include <cmath>
-#include <protozero/pbf_writer.hpp>
 
-#include "import/files.h"
+#include "import/onnx_writer.h"
 
 namespace ocellus::test {
 namespace {
 
 using enum ErrorCode;
-using Names = std::vector<std::string>;
-
-constexpr int64_t kFloat = 1, kInt64 = 7, kString = 8, kFloat16 = 10;
-
-/// A protobuf message. The field numbers below are those of onnx.proto.
-struct Message {
-  Message& number(uint32_t field, int64_t value) {
-    protozero::pbf_writer(bytes).add_int64(field, value);
-    return *this;
-  }
-  Message& real(uint32_t field, float value) {
-    protozero::pbf_writer(bytes).add_float(field, value);
-    return *this;
-  }
-  Message& string(uint32_t field, const std::string& value) {
-    protozero::pbf_writer(bytes).add_string(field, value);
-    return *this;
-  }
-  Message& nested(uint32_t field, const Message& value) { return string(field, value.bytes); }
-  Message& packed(uint32_t field, const Dims& values) {
-    protozero::pbf_writer(bytes).add_packed_int64(field, values.begin(), values.end());
-    return *this;
-  }
-
-  std::string bytes;
-};
-
-Message integers(const char* name, const Dims& values) { return Message().string(1, name).packed(8, values); }
-Message integer(const char* name, int64_t value) { return Message().string(1, name).number(3, value); }
-Message real(const char* name, float value) { return Message().string(1, name).real(2, value); }
-Message word(const char* name, const char* value) { return Message().string(1, name).string(4, value); }
-
-/// A model from the input "x" to the output "y".
-class Onnx {
- public:
-  explicit Onnx(const Shape& shape, int64_t elementType = kFloat) {
-    Message dimensions;
-    for (const int64_t size : shape)
-      dimensions.nested(1, size == kUnknown ? Message().string(2, "n") : Message().number(1, size));
-    const Message type = Message().nested(1, Message().number(1, elementType).nested(2, dimensions));
-    graph_.nested(11, Message().string(1, "x").nested(2, type)).nested(12, Message().string(1, "y"));
-  }
-
-  Onnx& initializer(const char* name, const Shape& shape, int64_t type, Message data) {
-    graph_.nested(5, data.string(8, name).packed(1, shape).number(2, type));
-    return *this;
-  }
-  Onnx& floats(const char* name, const Shape& shape, const std::vector<double>& values) {
-    const Tensor tensor = tensorOf(shape, values);
-    return initializer(name, shape, kFloat,
-                       Message().string(9, {reinterpret_cast<const char*>(tensor.data()), tensor.byteSize()}));
-  }
-  Onnx& list(const char* name, const Dims& values) {
-    return initializer(name, {std::ssize(values)}, kInt64, Message().packed(7, values));
-  }
-
-  Onnx& node(const char* type, const Names& inputs, const std::vector<Message>& attributes = {},
-             const Names& outputs = {"y"}, const char* domain = "") {
-    Message node = Message().string(4, type).string(7, domain);
-    for (const std::string& name : inputs) node.string(1, name);
-    for (const std::string& name : outputs) node.string(2, name);
-    for (const Message& attribute : attributes) node.nested(5, attribute);
-    graph_.nested(1, node);
-    return *this;
-  }
-
-  File file(int64_t opset = 13, const char* domain = "") const {
-    const Message model =
-        Message().number(1, 8).nested(7, graph_).nested(8, Message().string(1, domain).number(2, opset));
-    return {model.bytes.begin(), model.bytes.end()};
-  }
-
- private:
-  Message graph_;
-};
 
 File smallNetwork() {
   return Onnx({kUnknown, 2, 1, 2})
@@ -118,9 +42,20 @@ TEST(OnnxImport, ReadsEveryEncodingOfAnInitializer) {
   EXPECT_TRUE(
       loadFailsWith(Onnx({2}).initializer("c", {2}, kFloat, Message().real(4, 1)).node("Add", {"x", "c"}).file(),
                     InvalidModel, "needs 8 bytes"));
-  EXPECT_TRUE(
-      loadFailsWith(Onnx({2}).initializer("c", {2}, kFloat, Message().number(14, 1)).node("Add", {"x", "c"}).file(),
-                    Unsupported, "external"));
+}
+
+TEST(OnnxImport, ReadsSparseInitializers) {
+  const auto model = [](const Shape& indexShape, const Dims& indices) {
+    const Message values = Message().string(8, "c").packed(1, {2}).number(2, kFloat).real(4, 5).real(4, 7);
+    const Message positions = Message().packed(1, indexShape).number(2, kInt64).packed(7, indices);
+    return Onnx({1})
+        .inGraph(15, Message().nested(1, values).nested(2, positions).packed(3, {2, 2}))
+        .node("Add", {"x", "c"})
+        .file();
+  };
+  EXPECT_TRUE(gives(model({2}, {1, 2}), counting({1}), tensorOf({2, 2}, {0, 5, 7, 0})));
+  EXPECT_TRUE(gives(model({2, 2}, {0, 1, 1, 1}), counting({1}), tensorOf({2, 2}, {0, 5, 0, 7})));
+  EXPECT_TRUE(loadFailsWith(model({2}, {1, 4}), InvalidModel, "index 4"));
 }
 
 TEST(OnnxImport, FollowsTheOpset) {
@@ -184,12 +119,22 @@ TEST(OnnxImport, ListsAllThatIsMissingAtOnce) {
   EXPECT_TRUE(gives(file, tensorOf({2}, {-1, 1}), tensorOf({2}, {0, 1}), {.outputs = {"a"}}));
 }
 
+TEST(OnnxImport, ListsAttributesThatLieBehindAMissingOperator) {
+  const File file = Onnx({2})
+                        .node("First", {"x"}, {}, {"a"})
+                        .node("Relu", {"a"}, {integer("novel", 1)}, {"b"})
+                        .node("Softmax", {"b"}, {integer("axis", 3)}, {"c"})
+                        .node("Gelu", {"c"}, {word("approximate", "cubic")})
+                        .file();
+  // The axis may be right for what First gives.
+  EXPECT_TRUE(loadFailsWith(file, Unsupported,
+                            "First (at 'a'); Relu with the attribute 'novel' (at 'b'); Gelu with approximate='cubic'"));
+}
+
 TEST(OnnxImport, RefusesWhatItWouldOtherwiseIgnore) {
   const std::pair<File, const char*> cases[] = {
       {Onnx({2}).node("Relu", {"x"}, {integer("novel", 1)}).file(), "Relu with the attribute 'novel'"},
-      {Onnx({2}).list("pads", {1, 1}).node("Pad", {"x", "pads"}, {word("mode", "wrap")}).file(), "mode='wrap'"},
-      {Onnx({2}).node("Dropout", {"x"}, {}, {"kept", "y"}).file(), "a further output of Dropout"},
-      {Onnx({1}, kInt64).node("Unsqueeze", {"x", "x"}).file(), "axes computed at run time"},
+      {Onnx({2}).list("pads", {1, 1}).node("Pad", {"x", "pads"}, {word("mode", "fold")}).file(), "mode='fold'"},
       {Onnx({1}, kString).node("Identity", {"x"}).file(), "string"},
       {Onnx({2}).node("Binarizer", {"x"}, {}, {"y"}, "ai.onnx.ml").file(1, "ai.onnx.ml"), "ai.onnx.ml.Binarizer"},
   };
