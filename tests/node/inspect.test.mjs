@@ -58,12 +58,13 @@ test('a mistake is named, and binds nothing', async () => {
   expect(schema.isMutable('other')).toBe(false);
 });
 
-test('of all primitives, only assign and draw write', async () => {
+test('of all primitives, only assign, draw and random write', async () => {
   const signatures = await operatorSignatures();
   const schemas = await Promise.all(signatures.map((signature) => SchemaInfo.parse(signature)));
   expect(schemas.filter((schema) => schema.isMutable()).map(({ signature }) => signature.split('(')[0])).toEqual([
     'assign',
     'draw',
+    'random',
   ]);
 });
 
