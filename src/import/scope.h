@@ -90,4 +90,13 @@ std::shared_ptr<const Translator> translatorOf(Function function) {
   return std::make_shared<const Wrapper>(std::move(function));
 }
 
+/// `function(b, x)`, put off while x is opaque. A translation needs it for the results of its own
+/// subgraphs, which no wait for its inputs would clear up.
+template <class Function>
+ValueId onceKnown(Builder& b, ValueId x, Function function) {
+  if (!b.graph().tensor(x).isOpaque()) return function(b, x);
+  const auto later = [function](Builder& target, const Values& inputs) { return Values{function(target, inputs[0])}; };
+  return ops::postpone(b, translatorOf(later), {x}, 1, nullptr)[0];
+}
+
 }  // namespace ocellus

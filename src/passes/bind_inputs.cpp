@@ -12,6 +12,18 @@ namespace {
 
 constexpr int64_t kMaxUnrolledIterations = 10'000;
 
+bool hasPending(const Graph& graph, const Values& values) {
+  return std::ranges::any_of(values,
+                             [&](ValueId id) { return graph.tensor(id).isOpaque() && !ops::sequenceKind(graph, id); });
+}
+
+/// Sequences do not exist at run time, so a loop that has any is written out once it can be.
+bool isUnrollable(const Graph& graph, const Operator* op, const Values& inputs) {
+  const auto isSequence = [&](ValueId input) { return ops::sequenceKind(graph, input).has_value(); };
+  return op == &ops::kLoop && std::ranges::any_of(inputs, isSequence) && graph.constant(inputs[0]) &&
+         graph.constant(inputs[1]) && !hasPending(graph, inputs);
+}
+
 class Binder {
  public:
   explicit Binder(Rewriter& rewriter) : rewriter_(rewriter), b_(rewriter.builder()) {}
@@ -35,7 +47,7 @@ class Binder {
   std::optional<Values> resolve(const Node& node, const Values& inputs) const {
     const Call call = rewriter_.source().call(node);
     if (node.op == &ops::kPostponed) return translate(call, inputs);
-    if (node.op == &ops::kLoop) return unroll(call, inputs);
+    if (isUnrollable(b_.graph(), node.op, inputs)) return unroll(call, inputs);
     const Tensor* condition = node.op == &ops::kBranch ? b_.graph().constant(inputs[0]) : nullptr;
     if (condition == nullptr) return std::nullopt;
     return insert(call.subgraph(ops::holds(*condition) ? "then" : "otherwise"), {inputs.begin() + 1, inputs.end()});
@@ -46,14 +58,10 @@ class Binder {
     return nested.runNested(Binder(nested));
   }
 
-  bool isPending(ValueId value) const {
-    return b_.graph().tensor(value).isOpaque() && !ops::sequenceKind(b_.graph(), value);
-  }
-
   Values translate(const Call& call, Values inputs) const {
     const auto& translator = std::get<std::shared_ptr<const Translator>>(call.attribute("translator"));
     inputs.resize(static_cast<size_t>(call.integer("given")));
-    if (std::ranges::any_of(inputs, [this](ValueId input) { return isPending(input); })) {
+    if (hasPending(b_.graph(), inputs)) {
       return ops::postpone(b_, translator, inputs, call.outputs.size(), nullptr);
     }
     try {
@@ -63,14 +71,8 @@ class Binder {
     }
   }
 
-  /// Sequences do not exist at run time, so a loop that has any is written out.
-  std::optional<Values> unroll(const Call& call, const Values& inputs) const {
+  Values unroll(const Call& call, const Values& inputs) const {
     const Graph& graph = b_.graph();
-    const auto isSequence = [&](ValueId input) { return ops::sequenceKind(graph, input).has_value(); };
-    if (std::ranges::none_of(inputs, isSequence) || !graph.constant(inputs[0]) || !graph.constant(inputs[1]) ||
-        std::ranges::any_of(inputs, [this](ValueId input) { return isPending(input); })) {
-      return std::nullopt;
-    }
     const auto carried = static_cast<size_t>(call.integer("carried"));
     const Origins origins = b_.origins();
     require(graph.tensor(inputs[0]).count() == 1, "the number of iterations is ", graph.tensor(inputs[0]));
@@ -106,7 +108,11 @@ class Binder {
 
 Graph bindInputs(const Graph& graph, std::span<const Tensor> inputs, bool simplify) {
   Rewriter rewriter(graph, inputs, simplify);
-  return rewriter.run(Binder(rewriter));
+  Graph bound = rewriter.run(Binder(rewriter));
+  // A postponed operator may have turned into such a loop.
+  const auto isLeft = [&](const Node& node) { return isUnrollable(bound, node.op, node.inputs); };
+  if (std::ranges::any_of(bound.nodes, isLeft)) return bindInputs(bound, {}, simplify);
+  return bound;
 }
 
 }  // namespace ocellus

@@ -46,28 +46,37 @@ ValueId repeat(Op& op) {
   }));
 }
 
-/// The axis along which each scanned tensor is taken apart or put together, and in which direction.
+/// The axis along which a scanned tensor is taken apart or put together, and in which direction.
 struct ScanOrder {
+  int64_t axis;
+  bool backwards;
+
+  ValueId toLeading(Builder& b, ValueId x) const { return directed(b, transpose(b, x, order(b.rank(x)))); }
+  ValueId fromLeading(Builder& b, ValueId x) const { return transpose(b, directed(b, x), inverse(order(b.rank(x)))); }
+
+  ValueId directed(Builder& b, ValueId x) const {
+    return backwards ? slice(b, x, {0}, b.list({-1}), b.list({INT64_MIN}), b.list({-1})) : x;
+  }
+
+  Dims order(size_t rank) const {
+    const size_t leading = normalizeAxis(axis, rank);
+    Dims axes = Dims::range(leading, leading + 1);
+    axes.append(Dims::range(0, leading));
+    axes.append(Dims::range(leading + 1, rank));
+    return axes;
+  }
+};
+
+struct ScanOrders {
   const AttributeProto* axes;
   const AttributeProto* directions;
+
+  ScanOrder operator[](size_t i) const { return {entry(axes, i), entry(directions, i) != 0}; }
 
   static int64_t entry(const AttributeProto* list, size_t i) {
     if (list == nullptr) return 0;
     require(i < list->integers.size(), "the attribute '", list->name, "' is too short");
     return list->integers[i];
-  }
-
-  ValueId reversedIfAsked(Builder& b, ValueId x, size_t i) const {
-    return entry(directions, i) == 0 ? x : slice(b, x, {0}, b.list({-1}), b.list({INT64_MIN}), b.list({-1}));
-  }
-
-  /// Moves the axis to the front.
-  Dims leading(size_t i, size_t rank) const {
-    const size_t axis = normalizeAxis(entry(axes, i), rank);
-    Dims order = Dims::range(axis, axis + 1);
-    order.append(Dims::range(0, axis));
-    order.append(Dims::range(axis + 1, rank));
-    return order;
   }
 };
 
@@ -97,22 +106,19 @@ ValueId scan(Op& op) {
   const int64_t scans = op.requiredInteger("num_scan_inputs");
   require(scans > 0 && scans <= std::ssize(inputs), "it cannot scan ", scans, " of its ", inputs.size(), " inputs");
   const size_t states = inputs.size() - static_cast<size_t>(scans);
-  const ScanOrder in{op.find("scan_input_axes"), op.find(batched ? "directions" : "scan_input_directions")};
-  const ScanOrder out{op.find("scan_output_axes"), op.find("scan_output_directions")};
+  const ScanOrders in{op.find("scan_input_axes"), op.find(batched ? "directions" : "scan_input_directions")};
+  const ScanOrders out{op.find("scan_output_axes"), op.find("scan_output_directions")};
 
   const auto scanOnce = [&](Builder& b, const Values& given, const Values& captured) {
     Values scanned = part(given, states);
-    for (size_t i = 0; i < scanned.size(); ++i) {
-      scanned[i] = in.reversedIfAsked(b, transpose(b, scanned[i], in.leading(i, b.rank(scanned[i]))), i);
-    }
+    for (size_t i = 0; i < scanned.size(); ++i) scanned[i] = in[i].toLeading(b, scanned[i]);
     Values results = scanForward(b, part(given, 0, states), scanned, captured,
                                  [&](Builder& inner, const Values& arguments, const Values& outer) {
                                    return op.call(body, inner, arguments, outer);
                                  });
     for (size_t i = 0; states + i < results.size(); ++i) {
-      ValueId& result = results[states + i];
-      result = out.reversedIfAsked(b, result, i);
-      if (ScanOrder::entry(out.axes, i) != 0) result = transpose(b, result, inverse(out.leading(i, b.rank(result))));
+      results[states + i] = onceKnown(
+          b, results[states + i], [order = out[i]](Builder& later, ValueId x) { return order.fromLeading(later, x); });
     }
     return results;
   };
