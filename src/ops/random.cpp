@@ -65,7 +65,8 @@ const Operator kRandom{
     .signature = "random(Tensor shape, Tensor(a!)? state, *, ScalarType dtype, bool normal) -> Tensor",
     .infer = infer,
     .evaluate = draw,
-    .effects = {.random = true, .randomFlag = {}, .writes = {}, .writeFlag = {}},
+    .effects = {.random = true},
+    .sizing = {"shape"},
 };
 
 ValueId randomUniform(Builder& b, ValueId shape, Seed seed, DType dtype) {

@@ -127,6 +127,7 @@ const Operator kTopK{
     .infer = inferTopK,
     .evaluate = evaluateTopK,
     .permutable = true,
+    .sizing = {"k"},
 };
 
 const Operator kNonZero{

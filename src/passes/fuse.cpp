@@ -52,18 +52,17 @@ class Fuser {
   /// Programs grow first, so that one which reads an anchor's result twice is its only reader.
   void run() {
     for (Node& node : graph_.nodes) {
-      while (isFloatProgram(&node) && absorbProducer(node)) {
+      while (isProgram(&node) && absorbProducer(node)) {
       }
     }
     for (Node& node : graph_.nodes) {
-      if (isFloatProgram(&node)) becomeEpilogue(node);
+      if (isProgram(&node) && ops::isAllFloat32(graph_.call(node))) becomeEpilogue(node);
     }
   }
 
  private:
-  bool isFloatProgram(const Node* node) const {
-    return node != nullptr && node->op == &ops::kElementwise && ops::isAllFloat32(graph_.call(*node)) &&
-           !aliases_.isPinned(*node);
+  bool isProgram(const Node* node) const {
+    return node != nullptr && node->op == &ops::kElementwise && !aliases_.isPinned(*node);
   }
 
   /// Fusing a value that is broadcast, or that others read, would compute it more than once.
@@ -75,7 +74,7 @@ class Fuser {
   bool absorbProducer(Node& node) {
     for (const ValueId input : node.inputs) {
       Node* producer = graph_.producer(input);
-      if (!isFloatProgram(producer) || !ownsInput(node, input)) continue;
+      if (!isProgram(producer) || !ownsInput(node, input)) continue;
       Expression merged;
       merged.append(*producer, kNone);
       merged.append(node, input);

@@ -1,5 +1,6 @@
 #include "tensor/dtype.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <type_traits>
@@ -71,6 +72,8 @@ void storeScalar(DType dtype, void* data, size_t index, Scalar value) {
 Scalar convertScalar(Scalar value, DType from, DType to) {
   if (isFloat(from)) {
     value.integer = to == DType::Bool ? static_cast<int64_t>(value.real != 0) : saturateToInteger(value.real);
+    if (to == DType::Int32 || elementSize(to) < 4)
+      value.integer = std::clamp<int64_t>(value.integer, INT32_MIN, INT32_MAX);
     if (to == DType::Uint64 && value.real >= 0x1p63) value.integer = saturateToInteger(value.real - 0x1p63) | INT64_MIN;
   } else if (from == DType::Uint64) {
     value.real = roundedTo(to, static_cast<uint64_t>(value.integer));

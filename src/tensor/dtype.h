@@ -28,7 +28,8 @@ struct Scalar {
 Scalar loadScalar(DType dtype, const void* data, size_t index);
 /// Narrows as C does: floats round and integers wrap. Bool is `integer != 0`.
 void storeScalar(DType dtype, void* data, size_t index, Scalar value);
-/// A cast: floats truncate toward zero, and the result is what `to` can hold.
+/// A cast. Floats truncate toward zero and saturate: to Int32 on the way to a narrower type, and to Int64 on
+/// the way to an unsigned one that is not. Integers wrap.
 Scalar convertScalar(Scalar value, DType from, DType to);
 bool isLess(DType dtype, Scalar a, Scalar b);
 

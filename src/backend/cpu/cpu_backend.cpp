@@ -17,7 +17,6 @@ constexpr const Kernel* kKernels[] = {
     &kConvTransposeKernel,
     &kMatMulKernel,
     &kElementwiseKernel,
-    &kByteCastKernel,
     &kPoolKernel,
     &kReduceKernel,
     &kSoftmaxKernel,
@@ -38,6 +37,12 @@ constexpr const Kernel* kKernels[] = {
     &kFftKernel,
     &kFoldKernel,
     &kRecurrentKernel,
+    &kGatherKernel,
+    &kScatterKernel,
+    &kArgReduceKernel,
+    &kTopKKernel,
+    &kNonZeroKernel,
+    &kRunningSumKernel,
 };
 
 bool computesNothing(const Call& call) {

@@ -30,7 +30,7 @@ Epilogue::Epilogue(const Lowering& lowering, bool kernelAddsResidual) : output(l
     const Register addend = arguments[arguments[0] == value ? 1 : 0];
     if ((arguments[0] == value || arguments[1] == value) && other(addend) &&
         operands_[addend.index].columnStride != 0) {
-      finish.residual = operands_[addend.index].data;
+      finish.residual = static_cast<const float*>(operands_[addend.index].data);
       finish.residualStride = operands_[addend.index].rowStride;
       value = Register::result(next++);
     }

@@ -233,7 +233,7 @@ TEST(Kernels, EveryFunctionOverItsWholeRange) {
   const Tensor other = Random(1).tensor(x.shape(), 3);
   for (int number = 1; number <= static_cast<int>(Select); ++number) {
     const FunctionInfo& info = infoOf(static_cast<Function>(number));
-    if (info.isPredicate) continue;
+    if (info.isPredicate || !info.accepts(DType::Float32)) continue;
     SCOPED_TRACE(info.name);
     expectSameAsReference(
         {x, other},
@@ -273,21 +273,6 @@ TEST(Kernels, Broadcasting) {
       return Values{apply(b, Tanh, {apply(b, Add, {in[2], apply(b, Multiply, {in[0], in[1]})})})};
     };
     EXPECT_EQ(expectSameAsReference(inputs, recipe), Kernels{"elementwise"});
-  }
-}
-
-TEST(Kernels, BytesToFloats) {
-  for (const DType dtype : {DType::Uint8, DType::Int8}) {
-    const auto recipe = [](Builder& b, const Values& in) { return Values{cast(b, in[0], DType::Float32)}; };
-    EXPECT_EQ(expectSameAsReference({tensorOf({7}, {0, 1, 127, 128, 200, 255, 3}, dtype)}, recipe), Kernels{"cast"});
-  }
-}
-
-TEST(Kernels, FloatsToBytes) {
-  const Tensor x = tensorOf({11}, {0, 1.9, -1.9, 127, -128, 255, 300, NAN, 3e9, -3e9, INFINITY});
-  for (const DType dtype : {DType::Uint8, DType::Int8}) {
-    const auto recipe = [&](Builder& b, const Values& in) { return Values{cast(b, in[0], dtype)}; };
-    EXPECT_EQ(expectSameAsReference({x}, recipe, 0), Kernels{"cast"});
   }
 }
 

@@ -103,7 +103,7 @@ TEST(Telemetry, NamesTheStepThatFailedAndTheNextRunStartsAfresh) {
   const auto session = sessionOf(graphOf({index(0)}, recipe), {}, &recorder);
   EXPECT_TRUE(failsWith(ErrorCode::InvalidInput, "index 3", [&] { runOn(*session, {index(3)}); }));
   const std::vector<Event> events = recorder.take();
-  EXPECT_EQ(events[events.size() - 2].step.value().kernel, "reference");
+  EXPECT_EQ(events[events.size() - 2].step.value().kernel, "gather");
   EXPECT_EQ(events.back().code, Status::kError);
   EXPECT_EQ(runOn(*session, {index(-1)})[0].real(0), 2);
 }
