@@ -57,7 +57,7 @@ class CpuBackend final : public Backend {
   }
 
   void prepare(Graph& graph) override {
-    if (!options_.referenceOnly) packWeights(graph);
+    if (!options_.referenceOnly) packWeights(graph, weights_);
   }
 
   bool acceptsPitch(const Graph& graph, const Node& node) const override {
@@ -113,6 +113,7 @@ class CpuBackend final : public Backend {
 
   Options options_;
   Workspace workspace_;
+  WeightPool weights_;
 };
 
 }  // namespace

@@ -27,7 +27,17 @@ std::shared_ptr<const Buffer> PackedWeight::winogradForm(const kernels::Winograd
   return form;
 }
 
-void packWeights(Graph& graph) {
+std::shared_ptr<PackedWeight> WeightPool::intern(std::shared_ptr<PackedWeight> packed, const Shape& shape) {
+  std::erase_if(weights_, [](const auto& entry) { return entry.second.expired(); });
+  for (const auto& [otherShape, weight] : weights_) {
+    std::shared_ptr<PackedWeight> other = otherShape == shape ? weight.lock() : nullptr;
+    if (other && std::ranges::equal(other->bytes(), packed->bytes())) return other;
+  }
+  weights_.emplace_back(shape, packed);
+  return packed;
+}
+
+void packWeights(Graph& graph, WeightPool& pool) {
   std::vector<uint32_t> uses = graph.countUses();
   // By weight, the last node that had it packed, and its inputs before that: nodes that are alike share the result.
   std::vector<std::pair<const Node*, std::vector<ValueId>>> packedFor(graph.values.size());
@@ -46,6 +56,7 @@ void packWeights(Graph& graph) {
     if (!shares) {
       packed = std::make_shared<PackedWeight>(packing->floats(call));
       packing->pack(call, call.input(1).floats(), packed->data());
+      packed = pool.intern(std::move(packed), call.shape(1));
     }
     for (size_t i = 1; i < originals.size(); ++i) {
       if (i != 1 && !(packing->replacesThem && isIn(packing->alsoReads, i))) continue;

@@ -31,6 +31,7 @@ class PackedWeight final : public PreparedWeight {
   explicit PackedWeight(size_t floats) : packed_(static_cast<int64_t>(floats) * 4) {}
 
   float* data() const { return packed_.as<float>(); }
+  Bytes bytes() const { return packed_.bytes(); }
   /// The Winograd form of a 3×3 convolution's panels. Plans share it, and the last of them frees it.
   std::shared_ptr<const Buffer> winogradForm(const kernels::Winograd& winograd, size_t channels, size_t outputs);
 
@@ -39,8 +40,18 @@ class PackedWeight final : public PreparedWeight {
   std::array<std::weak_ptr<const Buffer>, 2> winograd_;
 };
 
+/// Lets the graphs of a session share equal weights, as the two branches of a merged decoder have.
+class WeightPool {
+ public:
+  /// An equal weight that is still in use, or else this one.
+  std::shared_ptr<PackedWeight> intern(std::shared_ptr<PackedWeight> packed, const Shape& shape);
+
+ private:
+  std::vector<std::pair<Shape, std::weak_ptr<PackedWeight>>> weights_;
+};
+
 /// Packs the constant weights one by one, and lets each original go as soon as nothing needs it.
-void packWeights(Graph& graph);
+void packWeights(Graph& graph, WeightPool& pool);
 
 /// Whether the node has a weight that `packWeights` could not pack.
 bool packsAtRunTime(const Graph& graph, const Node& node);

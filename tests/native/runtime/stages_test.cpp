@@ -135,6 +135,18 @@ TEST(Stages, NestedLoopsReadCapturedValuesAndPackedWeights) {
   EXPECT_FALSE(expectSameAsReference({x}, recipe).contains("pack"));
 }
 
+TEST(Stages, BothBranchesShareOnePackedWeight) {
+  const Tensor x = counting({2, 8});
+  const auto session = sessionOf(graphOf({number(0), x}, [](Builder& b, const Values& in) {
+    const auto multiply = [](Builder& inner, const Values& both) { return Values{matMul(inner, both[0], both[1])}; };
+    return branch(b, in[0], {in[1], b.constant(counting({8, 8}))}, multiply, multiply);
+  }));
+  const Call call = session->graph().call(session->graph().nodes.at(0));
+  const auto weightOf = [](const Graph& graph) { return graph.values[graph.nodes.at(0).inputs[1]].prepared; };
+  EXPECT_NE(weightOf(call.subgraph("then")), nullptr);
+  EXPECT_EQ(weightOf(call.subgraph("then")), weightOf(call.subgraph("otherwise")));
+}
+
 TEST(Stages, ALoopThatNeverEndsYieldsAndCanBeLeft) {
   const auto session = sessionOf(graphOf({number(0)}, [](Builder& b, const Values& in) {
     return loop(b, {kNone, in[0], {in[0]}},
