@@ -5,6 +5,7 @@ import path from 'node:path';
 const ARRAY_TYPES = {
   uint8: Uint8Array,
   int8: Int8Array,
+  int16: Int16Array,
   uint16: Uint16Array,
   int32: Int32Array,
   int64: BigInt64Array,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "import/onnx/narrow_integers.h"
 #include "import/onnx/operator.h"
 
 namespace ocellus::onnx {
@@ -75,7 +76,7 @@ ValueId GraphScope::loadConstant(size_t index) {
   if (index >= graph_.initializers.size()) return kNone;
   const Initializer& initializer = graph_.initializers[index];
   return builder().constant(
-      (initializer.isSparse ? parseSparseTensor : parseTensor)(initializer.tensor, *context_.weights));
+      (initializer.isSparse ? parseSparseTensor : parseInitializer)(initializer.tensor, *context_.weights));
 }
 
 void GraphScope::translateInput(const ValueInfoProto& input) {
@@ -137,7 +138,7 @@ std::vector<std::string_view> GraphScope::capturedBy(const NodeProto& node) cons
 }
 
 void GraphScope::translateNode(const NodeProto& stored) {
-  const NodeProto node = withArguments(stored);
+  NodeProto node = withArguments(stored);
   const std::vector<std::string_view> captured = capturedBy(node);
   std::vector<int32_t> inputs;
   std::vector<int32_t> outputs;
@@ -148,6 +149,11 @@ void GraphScope::translateNode(const NodeProto& stored) {
   for (const std::string_view name : node.outputs) outputs.push_back(add(name));
   const std::string_view name = node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name;
   translate({typeOf(node), std::string(name)}, outputs, [&] {
+    for (const int32_t index : inputs) {
+      if (index < 0 || index >= std::ssize(graph_.initializers) || graph_.initializers[index].isSparse) continue;
+      if (const int64_t type = elementTypeOf(graph_.initializers[index].tensor); narrowTypeOf(type))
+        admitNarrowInput(node, type);
+    }
     return nowOrLater(
         inputs, outputs.size(), [&] { return resultsOf(node, captured, inputs); },
         [&] { return translatorFor(node, captured, inputs); });

@@ -78,10 +78,11 @@ void Op::rejectUnreadAttributes() const {
 
 std::span<const Table> allTables() {
   static const Table kTables[] = {
-      neuralOperators(), normOperators(),      attentionOperators(), microsoftAttentionOperators(),
-      mathOperators(),   reductionOperators(), controlOperators(),   sequenceOperators(),
-      tensorOperators(), indexOperators(),     randomOperators(),    convolutionOperators(),
-      poolOperators(),   recurrentOperators(), resizeOperators(),    signalOperators(),
+      neuralOperators(),    normOperators(),      attentionOperators(), microsoftAttentionOperators(),
+      mathOperators(),      reductionOperators(), controlOperators(),   sequenceOperators(),
+      tensorOperators(),    indexOperators(),     randomOperators(),    convolutionOperators(),
+      poolOperators(),      recurrentOperators(), resizeOperators(),    signalOperators(),
+      quantizedOperators(), lowBitOperators(),
   };
   return kTables;
 }

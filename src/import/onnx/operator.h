@@ -65,6 +65,8 @@ Table sequenceOperators();
 Table tensorOperators();
 Table indexOperators();
 Table randomOperators();
+Table quantizedOperators();
+Table lowBitOperators();
 
 std::span<const Table> allTables();
 

@@ -17,12 +17,6 @@ namespace {
 
 using namespace ops;
 
-PoolOptions poolOptions(Op& op, PoolKind kind) {
-  require(op.find("kernel_shape") != nullptr, "the attribute 'kernel_shape' is missing");
-  return {kind, op.dims("kernel_shape"), windowOf(op, spatialAxesOf(op)),
-          op.flag("ceil_mode") ? Rounding::CeilInside : Rounding::Floor};
-}
-
 ValueId averagePool(Op& op) {
   const PoolOptions options =
       poolOptions(op, op.flag("count_include_pad") ? PoolKind::AverageWithPadding : PoolKind::Average);

@@ -11,6 +11,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "import/onnx/narrow_integers.h"
 
 namespace ocellus::onnx {
 namespace {
@@ -251,7 +252,14 @@ Tensor parseSparseTensor(std::string_view encoded, const WeightFiles& weights) {
   return dense;
 }
 
+int64_t elementTypeOf(std::string_view encodedTensor) { return integerField(encodedTensor, 2, 0); }
+
 Tensor parseTensor(std::string_view encoded, const WeightFiles& weights) {
+  dtypeOf(elementTypeOf(encoded));
+  return parseInitializer(encoded, weights);
+}
+
+Tensor parseInitializer(std::string_view encoded, const WeightFiles& weights) {
   std::vector<int64_t> sizes;
   std::vector<int64_t> integers;
   std::vector<float> floats;
@@ -269,7 +277,8 @@ Tensor parseTensor(std::string_view encoded, const WeightFiles& weights) {
   if (const auto file = externalFileOf(encoded)) {
     raw = weights.read(*file, externalNumber(encoded, "offset", 0), externalNumber(encoded, "length", -1));
   }
-  const DType dtype = dtypeOf(type);
+  const std::optional<NarrowType> narrow = narrowTypeOf(type);
+  const DType dtype = narrow ? narrow->dtype : dtypeOf(type);
   const bool isHalf = type == kFloat16 || type == kBfloat16;
 
   // Narrow integers, and the bits of 16-bit floats, may be stored one to a varint.
@@ -281,6 +290,7 @@ Tensor parseTensor(std::string_view encoded, const WeightFiles& weights) {
   }
   const Bytes bytes = raw.value_or(dtype == DType::Float64 ? asBytes(doubles) : asBytes(floats));
   const Shape shape(sizes);
+  if (narrow) return widenIntegers(*narrow, shape, bytes);
   if (isHalf) return Tensor::widened(shape, bytes, type == kFloat16 ? halfToFloat : bfloat16ToFloat);
   return Tensor::copyOf(dtype, shape, bytes);
 }

@@ -86,6 +86,9 @@ GraphProto parseGraph(std::string_view encoded);
 FunctionProto parseFunction(std::string_view encoded);
 AttributeProto parseAttribute(std::string_view encoded);
 Tensor parseTensor(std::string_view encoded, const WeightFiles& weights);
+/// The same, but it also takes the types of narrow_integers.h.
+Tensor parseInitializer(std::string_view encoded, const WeightFiles& weights);
+int64_t elementTypeOf(std::string_view encodedTensor);
 Tensor parseSparseTensor(std::string_view encoded, const WeightFiles& weights);
 /// The file that holds the data of an encoded TensorProto, if it has none of its own.
 std::optional<std::string_view> externalFileOf(std::string_view encoded);

@@ -21,4 +21,10 @@ ops::Window windowOf(Op& op, size_t axes) {
   return window;
 }
 
+ops::PoolOptions poolOptions(Op& op, ops::PoolKind kind) {
+  require(op.find("kernel_shape") != nullptr, "the attribute 'kernel_shape' is missing");
+  return {kind, op.dims("kernel_shape"), windowOf(op, spatialAxesOf(op)),
+          op.flag("ceil_mode") ? ops::Rounding::CeilInside : ops::Rounding::Floor};
+}
+
 }  // namespace ocellus::onnx

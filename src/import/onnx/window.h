@@ -1,7 +1,7 @@
 #pragma once
 
 #include "import/onnx/operator.h"
-#include "ops/window.h"
+#include "ops/pool.h"
 
 namespace ocellus::onnx {
 
@@ -9,5 +9,7 @@ namespace ocellus::onnx {
 size_t spatialAxesOf(const Op& op);
 /// From the attributes "auto_pad", "pads", "strides" and "dilations".
 ops::Window windowOf(Op& op, size_t axes);
+/// From those, "kernel_shape" and "ceil_mode".
+ops::PoolOptions poolOptions(Op& op, ops::PoolKind kind);
 
 }  // namespace ocellus::onnx
