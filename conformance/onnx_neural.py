@@ -98,10 +98,11 @@ def causal_convolution() -> Node:
 
 
 def columns() -> Node:
+    """On one or three axes, onnxruntime differs from the reference code."""
     attributes, sizes = window(between(1, 3), same=False)
     kernel = attributes.pop("kernel_shape")
     x = uniform([between(1, 2), between(1, 3) * math.prod(kernel), math.prod(window_counts(sizes, kernel, attributes))])
-    return Node("Col2Im", [Fed(x), np.array(sizes), np.array(kernel)], **attributes)
+    return Node("Col2Im", [Fed(x), np.array(sizes), np.array(kernel)], by_reference=len(sizes) != 2, **attributes)
 
 
 def pool() -> Node:
