@@ -23,7 +23,9 @@ size_t tileRows = kSafeTileRows;
 template <size_t Rows, size_t Vectors>
 OCELLUS_KERNEL void multiplyTiles(const Gemm& job, size_t firstRow, size_t tiles) {
   constexpr size_t kColumns = Vectors * kLanes;
+  constexpr size_t kPanelVectors = kPanelWidth / kLanes;
   const size_t aStride = job.aStride;
+  const size_t panelFloats = job.depth * kPanelWidth;
   for (size_t row = firstRow; tiles != 0; --tiles, row += Rows) {
     const float* panel = job.panels;
     for (size_t column = 0; column < job.columns; column += kColumns) {
@@ -48,7 +50,8 @@ OCELLUS_KERNEL void multiplyTiles(const Gemm& job, size_t firstRow, size_t tiles
       do {
         Float4 b[Vectors];
         OCELLUS_UNROLL
-        for (size_t v = 0; v < Vectors; ++v) b[v] = load(panel + v * kLanes);
+        for (size_t v = 0; v < Vectors; ++v)
+          b[v] = load(panel + v / kPanelVectors * panelFloats + v % kPanelVectors * kLanes);
         OCELLUS_UNROLL
         for (size_t r = 0; r < Rows; ++r) {
           const Float4 x = loadSplat(a + r * aStride);
@@ -57,6 +60,7 @@ OCELLUS_KERNEL void multiplyTiles(const Gemm& job, size_t firstRow, size_t tiles
         }
         panel += kPanelWidth;
       } while (++a != end);
+      panel += (Vectors - 1) / kPanelVectors * panelFloats;
 
       const Float4 low = loadSplat(&job.finish.low);
       const Float4 high = loadSplat(&job.finish.high);
@@ -87,6 +91,25 @@ void multiplyRows(const Gemm& job) {
   const size_t taller = job.rows % tiles;
   if (taller != 0) kKernels[rows](job, 0, taller);
   kKernels[rows - 1](job, taller * (rows + 1), tiles - taller);
+}
+
+/// One or two rows go through several panels at once, or there would be too few sums to hide the latency
+/// of an addition. Gives the number of columns that it has done.
+size_t multiplyFewRows(const Gemm& job) {
+  if (job.rows > 2) return 0;
+  Gemm part = job;
+  part.columns -= part.columns % ((job.rows == 1 ? 4 : 2) * kPanelWidth);
+  job.rows == 1 ? multiplyTiles<1, 8>(part, 0, 1) : multiplyTiles<2, 4>(part, 0, 1);
+  return part.columns;
+}
+
+Gemm fromColumn(const Gemm& job, size_t column) {
+  Gemm part = job;
+  part.panels += column * job.depth;
+  part.c += column;
+  part.columns -= column;
+  part.finish = job.finish.at(0, column);
+  return part;
 }
 
 /// The most depth that `multiplyColumn` has room for.
@@ -182,14 +205,12 @@ void packPanels(const float* source, size_t depthStride, size_t columnStride, si
 
 void gemm(const Gemm& job) {
   const size_t whole = job.columns / kPanelWidth * kPanelWidth;
-  Gemm part = job;
-  part.columns = whole;
-  if (whole != 0) multiplyRows<2>(part);
+  const size_t done = whole > kPanelWidth ? multiplyFewRows(job) : 0;
+  Gemm part = fromColumn(job, done);
+  part.columns = whole - done;
+  if (part.columns != 0) multiplyRows<2>(part);
   if (whole == job.columns) return;
-  part.panels += whole * job.depth;
-  part.c += whole;
-  part.columns = job.columns - whole;
-  part.finish = job.finish.at(0, whole);
+  part = fromColumn(job, whole);
   if (part.columns <= 2 && job.depth <= kMaxColumnDepth) {
     for (size_t column = 0; column < part.columns; ++column) multiplyColumn(part, column);
   } else {

@@ -9,6 +9,7 @@
 #include "ops/reduction.h"
 #include "ops/resize.h"
 #include "ops/view.h"
+#include "passes/convolution_rules.h"
 #include "passes/recognition.h"
 #include "passes/reduction_rules.h"
 
@@ -116,9 +117,9 @@ ValueId powerAsProduct(Builder& b, const Node& node) {
 ValueId applyLocalRules(Builder& b, ValueId value) {
   // A copy, since a rule that adds nodes moves the graph's own.
   const Node node = *b.graph().producer(value);
-  for (const auto rule :
-       {asReshape, gatherAsSlice, poolAsReduction, rejoinSlices, productAsSilu, powerAsProduct, recognizeLayerNorm,
-        recognizeGelu, recognizeAttention, ops::resizeAxisByAxis, reduceInStages, rankAsFloats}) {
+  for (const auto rule : {asReshape, gatherAsSlice, poolAsReduction, rejoinSlices, productAsSilu, powerAsProduct,
+                          recognizeLayerNorm, recognizeGelu, recognizeAttention, ops::resizeAxisByAxis, reduceInStages,
+                          rankAsFloats, transposedAsConvolution, finishBeforeReshape}) {
     if (const ValueId replacement = rule(b, node); replacement != kNone) return replacement;
   }
   return value;

@@ -54,6 +54,11 @@ void lower(Lowering& lowering) {
 
 }  // namespace
 
+Blocks partsOfRow(size_t pixels, size_t floatsEach) {
+  constexpr size_t kPartFloats = 32'768;
+  return {pixels, pixels / std::max(kPartFloats / floatsEach, 5 * kernels::kGemmRowMultiple)};
+}
+
 const Packing kConvPacking{supports, packedFloats, pack};
 const Kernel kConvKernel{supports, lower, true};
 

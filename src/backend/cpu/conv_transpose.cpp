@@ -2,8 +2,8 @@
 // kernel's taps and writes every stride-th pixel, so nothing is multiplied by inserted zeros.
 #include <numeric>
 
+#include "backend/cpu/conv.h"
 #include "backend/cpu/patch_product.h"
-#include "backend/cpu/weights.h"
 #include "base/arithmetic.h"
 #include "kernels/gemm.h"
 #include "ops/convolution.h"
@@ -102,6 +102,15 @@ void lower(Lowering& lowering) {
   const Phases phases(lowering.call);
   const float* packed = packedWeightOf(lowering)->data();
   const Epilogue epilogue(lowering, true);
+  const ops::WindowAxis down = phases.axes[0];
+  const ops::WindowAxis across = phases.axes[1];
+  const auto height = static_cast<size_t>(down.output);
+  const auto width = static_cast<size_t>(across.output);
+  const auto step = static_cast<size_t>(across.stride);
+  const size_t outputs = phases.groups * phases.outputs;
+  // These count the pixels of one phase.
+  const Blocks parts = partsOfRow(ceilDivide(width, step), phases.all[0].depth + step * outputs);
+
   std::vector<PatchProduct> products;
   size_t scratchFloats = epilogue.scratchFloats();
   for (const Phase& phase : phases.all) {
@@ -111,34 +120,31 @@ void lower(Lowering& lowering) {
                         phases.channels,
                         phases.outputs,
                         packed + phase.offset});
-    scratchFloats =
-        std::max(scratchFloats, products.back().scratchFloats(static_cast<size_t>(products.back().axes[1].output)));
+    scratchFloats = std::max(scratchFloats, products.back().scratchFloats(parts.maxLength()));
   }
 
-  const ops::WindowAxis down = phases.axes[0];
-  const ops::WindowAxis across = phases.axes[1];
-  const auto height = static_cast<size_t>(down.output);
-  const auto width = static_cast<size_t>(across.output);
-  const Blocks rows = lowering.split(
-      static_cast<size_t>(lowering.call.shape(0)[0]) * height,
-      static_cast<double>(width) * static_cast<double>(phases.floats) / 8 / static_cast<double>(products.size()));
-  lowering.addStep("conv.transposed", rows.count(), scratchFloats, [=](size_t task, float* scratch) {
-    const auto step = static_cast<size_t>(across.stride);
-    for (size_t row = rows.first(task); row < rows.first(task + 1); ++row) {
+  const Blocks items = lowering.split(static_cast<size_t>(lowering.call.shape(0)[0]) * height * parts.count(),
+                                      static_cast<double>(parts.maxLength()) * static_cast<double>(phases.floats) / 8 /
+                                          static_cast<double>(down.stride));
+  lowering.addStep("conv.transposed", items.count(), scratchFloats, [=](size_t task, float* scratch) {
+    for (size_t item = items.first(task); item < items.first(task + 1); ++item) {
+      const size_t row = item / parts.count();
+      const size_t first = parts.first(item % parts.count());
+      const size_t last = parts.first(item % parts.count() + 1);
       const auto y = static_cast<int64_t>(row % height);
       for (int64_t remainder = 0; remainder < across.stride; ++remainder) {
         const PatchProduct& product =
             products[static_cast<size_t>((y + down.before) % down.stride * across.stride + remainder)];
-        const int64_t count = product.axes[1].output;
-        if (count == 0) continue;
+        const auto count = static_cast<size_t>(product.axes[1].output);
+        if (count <= first) continue;
         const int64_t phaseRow = static_cast<int64_t>(row / height) * product.axes[0].output + y / down.stride;
-        const size_t pixel = row * width + static_cast<size_t>(firstOutput(across, remainder));
+        const size_t pixel = row * width + first * step + static_cast<size_t>(firstOutput(across, remainder));
         kernels::Finish finish = epilogue.finish.at(pixel, 0);
         finish.residualStride *= step;
-        product.run(static_cast<size_t>(phaseRow * count), static_cast<size_t>(count), 0, product.outputs,
+        product.run(static_cast<size_t>(phaseRow) * count + first, std::min(last, count) - first, 0, product.outputs,
                     {epilogue.output.at(pixel), epilogue.output.pitch * step}, finish, scratch);
       }
-      epilogue.complete(row * width, 0, width, products[0].groups * products[0].outputs, scratch);
+      epilogue.complete(row * width + first * step, 0, std::min(last * step, width) - first * step, outputs, scratch);
     }
   });
 }

@@ -43,6 +43,7 @@ constexpr const Kernel* kKernels[] = {
     &kTopKKernel,
     &kNonZeroKernel,
     &kRunningSumKernel,
+    &kLabelOfMaxKernel,
 };
 
 bool computesNothing(const Call& call) {

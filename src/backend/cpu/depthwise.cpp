@@ -49,24 +49,28 @@ void lowerDepthwise(Lowering& lowering) {
   const auto kernel =
       kernels::chooseDepthwiseKernel(common.kernelColumns, common.stride, common.dilation, common.width);
   const auto height = static_cast<size_t>(down.output);
-  const Blocks rows =
-      lowering.split(static_cast<size_t>(lowering.call.shape(0)[0]) * height,
-                     static_cast<double>(common.width * common.channels) * static_cast<double>(common.taps) / 5);
+  const Blocks parts = partsOfRow(common.width, common.channels);
+  const Blocks items =
+      lowering.split(static_cast<size_t>(lowering.call.shape(0)[0]) * height * parts.count(),
+                     static_cast<double>(parts.maxLength() * common.channels) * static_cast<double>(common.taps) / 5);
 
-  lowering.addStep("conv.depthwise", rows.count(), epilogue.scratchFloats(),
+  lowering.addStep("conv.depthwise", items.count(), epilogue.scratchFloats(),
                    [=, table = std::move(table)](size_t task, float* scratch) {
-                     for (size_t row = rows.first(task); row < rows.first(task + 1); ++row) {
+                     for (size_t item = items.first(task); item < items.first(task + 1); ++item) {
+                       const size_t row = item / parts.count();
+                       const size_t x = parts.first(item % parts.count());
                        const auto y = static_cast<int64_t>(row % height);
                        const ops::InsideTaps inside = down.insideTaps(y);
                        const int64_t firstTap = inside.count != 0 ? inside.first : 0;
                        kernels::DepthwiseRow job = common;
-                       job.pixels =
-                           table.at(row / height, static_cast<size_t>(down.position(y, firstTap) + down.before), 0);
+                       job.pixels = table.at(
+                           row / height, static_cast<size_t>(down.position(y, firstTap) + down.before), x * job.stride);
                        job.weights += firstTap * across.kernel * 4;
                        job.kernelRows = static_cast<size_t>(std::max<int64_t>(inside.count, 1));
-                       job.output = epilogue.output.at(row * job.width);
+                       job.output = epilogue.output.at(row * common.width + x);
+                       job.width = parts.length(item % parts.count());
                        kernel(job);
-                       epilogue.complete(row * job.width, 0, job.width, job.channels, scratch);
+                       epilogue.complete(row * common.width + x, 0, job.width, job.channels, scratch);
                      }
                    });
 }

@@ -2,6 +2,8 @@
 
 #include "backend/cpu/integer_product.h"
 #include "kernels/integer_map.h"
+#include "kernels/label_of_max.h"
+#include "kernels/reduce.h"
 #include "ops/integer_map.h"
 
 namespace ocellus::cpu {
@@ -122,9 +124,52 @@ void lowerIntegers(Lowering& lowering) {
                    });
 }
 
+bool supportsLabels(const Call& call) {
+  return call.op == &ops::kLabelOfMax && elementSize(call.output().dtype()) >= sizeof(uint32_t);
+}
+
+void lowerLabels(Lowering& lowering) {
+  const Call& call = lowering.call;
+  const ops::WindowAxes axes = ops::poolWindow(call);
+  const ops::WindowAxis down = axes[0];
+  const ops::WindowAxis across = axes[1];
+  const kernels::LabelledWindow common{
+      .image = lowering.input(0).data,
+      .channels = static_cast<size_t>(call.shape(0)[3]),
+      .rowStep = static_cast<size_t>(down.dilation * across.input),
+      .columnStep = static_cast<size_t>(across.dilation),
+      .labels = reinterpret_cast<const uint32_t*>(lowering.address(lowering.node.inputs[1])),
+      .perChannel = call.shape(1)[3] != 1,
+      .words = elementSize(call.output().dtype()) / sizeof(uint32_t),
+      .output = reinterpret_cast<uint32_t*>(lowering.address(lowering.node.output()))};
+  const auto height = static_cast<size_t>(down.output);
+  const size_t rowWords = static_cast<size_t>(across.output) * common.channels * common.words;
+  const Blocks rows = lowering.split(static_cast<size_t>(call.shape(0)[0]) * height, static_cast<double>(rowWords) * 4);
+  lowering.addStep("pool.labels", rows.count(), 0,
+                   [=, spans = spansOf(across, ops::PoolKind::Max)](size_t task, float*) {
+                     kernels::LabelledWindow job = common;
+                     job.output += rows.first(task) * rowWords;
+                     for (size_t row = rows.first(task); row < rows.first(task + 1); ++row) {
+                       const ops::PoolTaps vertical(down, static_cast<int64_t>(row % height), ops::PoolKind::Max);
+                       const int64_t y = static_cast<int64_t>(row / height) * down.input + vertical.first;
+                       job.rows = static_cast<size_t>(vertical.count);
+                       for (const Span& span : spans) {
+                         job.first = static_cast<size_t>(y * across.input + span.taps.first);
+                         job.columns = static_cast<size_t>(span.taps.count);
+                         for (size_t window = 0; window < span.windows; ++window) {
+                           kernels::labelMaxima(job);
+                           job.first += static_cast<size_t>(across.stride);
+                           job.output += job.channels * job.words;
+                         }
+                       }
+                     }
+                   });
+}
+
 }  // namespace
 
 const Kernel kPoolKernel{[](const Call& call) { return call.op == &ops::kPool; }, lower, true};
 const Kernel kIntegerPoolKernel{supportsIntegers, lowerIntegers, true};
+const Kernel kLabelOfMaxKernel{supportsLabels, lowerLabels, false};
 
 }  // namespace ocellus::cpu
