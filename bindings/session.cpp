@@ -50,6 +50,7 @@ class BoundSession {
       settings.import.signature = options["signature"].as<std::string>();
       const val outputs = options["outputs"];
       for (unsigned i = 0; i < lengthOf(outputs); ++i) settings.import.outputs.push_back(outputs[i].as<std::string>());
+      settings.import.onlyToInspect = options["onlyToInspect"].isTrue();
       settings.import.weights = std::exchange(weights_, nullptr);
       try {
         session_ = Session::load(std::exchange(file, Buffer()), std::move(settings), threadPool(),

@@ -25,7 +25,7 @@ export async function supportedOperators(): Promise<Record<SessionInfo['format']
 export async function graphText(source: ModelSource): Promise<string> {
   const [bytes, engine] = await Promise.all([readSource(source), getEngine()]);
   const runner = await loadWithWeights(source, bytes, {}, (files) =>
-    LocalRunner.load(engine, files, { threads: 1, outputs: [], signature: '' }),
+    LocalRunner.load(engine, files, { threads: 1, outputs: [], signature: '', onlyToInspect: true }),
   );
   try {
     return runner.graphText();

@@ -63,6 +63,8 @@ export interface RunnerOptions {
   threads: number;
   outputs: readonly string[];
   signature: string;
+  /** The model will not run, so its file may hold only a graph. */
+  onlyToInspect?: boolean;
 }
 
 export type Listener = (event: TelemetryEvent) => void;

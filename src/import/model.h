@@ -15,6 +15,8 @@ struct ImportOptions {
   std::shared_ptr<const WeightFiles> weights = std::make_shared<const WeightFiles>();
   /// Owns the model's bytes, for operators that are postponed. If null, they must outlive the model.
   std::shared_ptr<const Buffer> file = nullptr;
+  /// The model will not run, so zeros may stand in for weights that a .mnn file leaves out.
+  bool onlyToInspect = false;
 };
 
 struct TensorInfo {

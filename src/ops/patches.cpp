@@ -8,6 +8,7 @@
 #include "ops/elementwise.h"
 #include "ops/movement.h"
 #include "ops/shape_composites.h"
+#include "ops/view.h"
 
 namespace ocellus::ops {
 namespace {
@@ -157,6 +158,26 @@ ValueId columnsToImage(Builder& b, ValueId columns, ValueId sizes, const Window&
   ValueId x = transpose(b, columns, inverse(windowsFirst(axes)));
   for (size_t i = 0; i < axes; ++i) x = foldWindow(b, x, i, window, element(b, sizes, static_cast<int64_t>(i)), 0);
   return x;
+}
+
+ValueId foldPlanarColumns(Builder& b, ValueId x, ValueId sizes, const Dims& kernel, const Window& window) {
+  requireRank(b.tensor(x), 3, "the input");
+  integerList(b.tensor(sizes), kernel.size(), "the image shape");
+  window.check(kernel.size());
+  Dims beyond;
+  for (size_t i = 0; i < kernel.size(); ++i) {
+    require(kernel[i] >= 1, "the block shape ", kernel, " is not valid");
+    beyond.append(window.before[i] + window.after[i] - checkedMultiply(kernel[i] - 1, window.dilations[i]) - 1);
+  }
+  const ValueId steps =
+      apply(b, Function::FloorDivide, {apply(b, Function::Add, {sizes, b.list(beyond)}), b.list(window.strides)});
+  const ValueId windows = applyScalar(b, Function::Maximum, applyScalar(b, Function::Add, steps, 1), 0);
+  const ValueId apart = reshape(b, x, concat(b, {b.list({0, -1, elementCount(kernel)}), sizeOfAxes(b, x, 2, 3)}, 0),
+                                ZeroSize::CopiesInput);
+  const ValueId columns =
+      reshape(b, transpose(b, apart, {0, 3, 2, 1}),
+              concat(b, {sizeOfAxes(b, x, 0, 1), windows, b.list(kernel), sizeOfAxes(b, apart, 1, 2)}, 0));
+  return toChannelsFirst(b, columnsToImage(b, columns, sizes, window));
 }
 
 }  // namespace ocellus::ops

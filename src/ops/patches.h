@@ -23,5 +23,7 @@ ValueId foldWindow(Builder& b, ValueId x, size_t i, const Window& window, ValueI
 ValueId imageToColumns(Builder& b, ValueId x, const Dims& kernel, const Window& window);
 /// Its adjoint. `sizes` is a vector with one number for each spatial axis.
 ValueId columnsToImage(Builder& b, ValueId columns, ValueId sizes, const Window& window);
+/// The same from [batch, channels * kernel..., all windows] to [batch, channels, sizes...], for Int64 `sizes`.
+ValueId foldPlanarColumns(Builder& b, ValueId x, ValueId sizes, const Dims& kernel, const Window& window);
 
 }  // namespace ocellus::ops

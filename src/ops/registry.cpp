@@ -11,6 +11,7 @@
 #include "ops/image_process.h"
 #include "ops/indexing.h"
 #include "ops/integer_map.h"
+#include "ops/integer_product.h"
 #include "ops/layer_norm.h"
 #include "ops/linear_algebra.h"
 #include "ops/matmul.h"
@@ -28,6 +29,7 @@
 #include "ops/search.h"
 #include "ops/sequence.h"
 #include "ops/state.h"
+#include "ops/strided.h"
 #include "ops/suppression.h"
 #include "ops/view.h"
 
@@ -43,8 +45,8 @@ std::span<const Operator* const> allOperators() {
       &kLoop,        &kMatMul,        &kNonZero,       &kPackedMatMul, &kPad,          &kPool,
       &kPostponed,   &kQuantize,      &kRandom,        &kRange,        &kRecurrent,    &kReduce,
       &kReshape,     &kResize,        &kScatter,       &kSequence,     &kShape,        &kSlice,
-      &kSoftmax,     &kSqueeze,       &kSuppress,      &kTile,         &kTopK,         &kTranspose,
-      &kTypedMatMul, &kUnfold,        &kUnique,        &kUnpack,       &kUnsqueeze,
+      &kSoftmax,     &kSqueeze,       &kStrided,       &kSuppress,     &kTile,         &kTopK,
+      &kTranspose,   &kTypedMatMul,   &kUnfold,        &kUnique,       &kUnpack,       &kUnsqueeze,
   };
   return kAll;
 }

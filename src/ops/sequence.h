@@ -19,4 +19,9 @@ std::optional<SequenceKind> sequenceKind(const Graph& graph, ValueId value);
 /// Throws NotYetKnown while the value is opaque, and INVALID_MODEL for a tensor.
 Values elementsOf(const Builder& b, ValueId value);
 
+/// Throws LIMIT_EXCEEDED for a sequence that is too long to write out.
+void checkSequenceLength(int64_t count);
+/// Into parts of one length, of which the last may be shorter. Throws NotYetKnown while the axis is open.
+Values splitByLength(Builder& b, ValueId x, int64_t axis, int64_t length, bool keepAxis);
+
 }  // namespace ocellus::ops

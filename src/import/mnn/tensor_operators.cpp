@@ -1,9 +1,11 @@
 // Constants, shapes and data movement. Axis attributes index the axes as they are stored.
-#include "base/arithmetic.h"
+#include <algorithm>
+
 #include "import/common_translations.h"
 #include "import/mnn/operator.h"
 #include "import/mnn/weights.h"
 #include "ops/checks.h"
+#include "ops/index_composites.h"
 #include "ops/shape_composites.h"
 #include "ops/view.h"
 
@@ -19,28 +21,12 @@ int64_t axisOf(const Op& op) { return orDefaults(op.wire.parameters_as_Axis()).v
 ValueId constant(Op& op) {
   require(op.wire.parameters_as_Blob() != nullptr, "it has no data");
   op.resultLayout = op.wire.parameters_as_Blob()->layout();
-  return op.b.constant(decodeBlob(*op.wire.parameters_as_Blob()));
+  return op.b.constant(decodeBlob(op, *op.wire.parameters_as_Blob()));
 }
 
 ValueId convertTensor(Op& op) {
   op.resultLayout = orDefaults(op.wire.parameters_as_Convert()).to();
   return convertLayout(op.b, op.input(0), op.layoutOf(0), op.resultLayout);
-}
-
-/// An NC4HW4 tensor from TensorFlow is reshaped as the NHWC tensor that it was.
-ValueId reshapeTensor(Op& op) {
-  Builder& b = op.b;
-  const wire::Reshape* stored = op.wire.parameters_as_Reshape();
-  const bool viaNhwc = op.layoutOf(0) == Layout::NC4HW4 && (stored == nullptr || stored->layout() == Layout::NHWC);
-  ValueId shape = op.optionalInput(1);
-  const ZeroSize zero = shape != kNone && op.layoutOf(1) == Layout::NHWC ? ZeroSize::IsZero : ZeroSize::CopiesInput;
-  if (shape == kNone) {
-    const Dims sizes = dimsOf(orDefaults(stored).shape());
-    shape = b.list(viaNhwc ? sizes.permuted(channelsLastOrder(sizes.size())) : sizes);
-  }
-  if (!viaNhwc) return reshape(b, op.input(0), shape, zero);
-  const ValueId reshaped = reshape(b, convertLayout(b, op.input(0), Layout::NC4HW4, Layout::NHWC), shape, zero);
-  return convertLayout(b, reshaped, Layout::NHWC, Layout::NC4HW4);
 }
 
 ValueId shapeOfTensor(Op& op) {
@@ -120,15 +106,47 @@ ValueId stridedSliceTensor(Op& op) {
                                           : Dims::range(0, listLength(op.b.tensor(op.input(1)), "a slice"));
     return slice(op.b, op.input(0), axes, op.input(1), op.input(2), op.optionalInput(4));
   }
-  if (op.inputCount() > 4) unsupported("an assignment");
-  return stridedSlice(
-      op.b, op.input(0), op.input(1), op.input(2), op.optionalInput(3),
-      {stored.begin_mask(), stored.end_mask(), stored.ellipsis_mask(), stored.new_axis_mask(), stored.shrink_mask()});
+  Builder& b = op.b;
+  const auto sliceOf = [&](ValueId x) {
+    return stridedSlice(
+        b, x, op.input(1), op.input(2), op.optionalInput(3),
+        {stored.begin_mask(), stored.end_mask(), stored.ellipsis_mask(), stored.new_axis_mask(), stored.shrink_mask()});
+  };
+  const ValueId x = op.input(0);
+  if (op.inputCount() <= 4) return sliceOf(x);
+  // An assignment, to the places that the same slice of all positions names.
+  const ValueId places = sliceOf(reshape(b, iota(b, sizeOfAxes(b, x, 0, b.rank(x))), shapeOf(b, x)));
+  const ValueId updates = expand(b, op.input(4), shapeOf(b, places));
+  return reshape(b, scatter(b, reshapeTo(b, x, {-1}), places, updates, 0), shapeOf(b, x));
 }
 
-ValueId gatherSlices(Op& op) {
-  const bool axisIsInput = op.wire.parameters_as_Axis() == nullptr && op.inputCount() > 2;
-  return gather(op.b, op.input(0), op.input(1), axisIsInput ? op.constantInteger(2, "an axis") : axisOf(op));
+/// Caffe's: to the sizes of input 1, from an axis on.
+ValueId cropLike(Op& op) {
+  Builder& b = op.b;
+  const wire::Crop& stored = orDefaults(op.wire.parameters_as_Crop());
+  const size_t rank = b.rank(op.input(0));
+  const size_t first = normalizeAxis(stored.axis(), rank);
+  Dims offsets = dimsOf(stored.offsets());
+  if (offsets.size() <= 1) offsets = Dims::filled(rank - first, offsets.empty() ? 0 : offsets[0]);
+  require(std::ranges::min(offsets) >= 0, "an offset is negative");
+  const ValueId sizes = sliceAxis(b, shapeOf(b, op.input(1)), 0, static_cast<int64_t>(first), INT32_MAX);
+  return slice(b, op.input(0), Dims::range(first, rank), b.list(offsets),
+               apply(b, Function::Add, {b.list(offsets), sizes}));
+}
+
+template <ValueId (*Rearrange)(Builder&, ValueId, const Dims&, ValueId)>
+ValueId betweenSpaceAndBatch(Op& op) {
+  const wire::SpaceBatch& stored = orDefaults(op.wire.parameters_as_SpaceBatch());
+  const bool given = op.inputCount() == 3;
+  const Dims blocks = given ? op.constantList(1, "blocks") : decodeBlob(op, orDefaults(stored.blocks())).toDims();
+  const ValueId pairs = given ? op.input(2) : op.b.constant(decodeBlob(op, orDefaults(stored.pairs())));
+  return op.onChannelsLast([&](ValueId x) { return Rearrange(op.b, x, blocks, reshapeTo(op.b, pairs, {-1, 2})); });
+}
+
+ValueId identity(Op& op) {
+  std::vector<Tagged> results;
+  for (size_t i = 0; i < op.inputCount(); ++i) results.push_back(op.tagged(i));
+  return op.manyTagged(results);
 }
 
 ValueId padding(Op& op) {
@@ -142,33 +160,26 @@ ValueId permute(Op& op, const Dims& order) {
   return transpose(op.b, op.input(0), normalizeAxes(order, op.b.rank(op.input(0))));
 }
 
-ValueId blocksToSpace(Op& op) {
+template <ValueId (*Rearrange)(Builder&, ValueId, int64_t, BlockOrder)>
+ValueId betweenSpaceAndDepth(Op& op) {
   const wire::Blocks& stored = orDefaults(op.wire.parameters_as_Blocks());
-  return op.onImage([&](ValueId image) {
-    return depthToSpace(op.b, image, stored.size(),
-                        stored.depth_first() ? BlockOrder::DepthFirst : BlockOrder::DepthLast);
-  });
-}
-
-ValueId spaceToBlocks(Op& op) {
-  const wire::Blocks& stored = orDefaults(op.wire.parameters_as_Blocks());
-  if (stored.depth_first()) unsupported("the mode CRD");
-  return op.onImage([&](ValueId image) { return spaceToDepth(op.b, image, stored.size()); });
+  const BlockOrder order = stored.depth_first() ? BlockOrder::DepthFirst : BlockOrder::DepthLast;
+  return op.onImage([&](ValueId image) { return Rearrange(op.b, image, stored.size(), order); });
 }
 
 constexpr Translation<Type, Op> kOperators[] = {
+    {Type::BatchToSpaceND, betweenSpaceAndBatch<batchToSpace>},
     {Type::BroadcastTo, translations::kExpand},
     {Type::Concat, [](Op& op) { return concat(op.b, op.inputs(), axisOf(op)); }},
     {Type::Const, constant},
     {Type::ConvertTensor, convertTensor},
-    {Type::DepthToSpace, blocksToSpace},
+    {Type::Crop, cropLike},
+    {Type::DepthToSpace, betweenSpaceAndDepth<depthToSpace>},
     {Type::Dropout, kIdentity},
     {Type::ExpandDims, expandDims},
     {Type::Fill, [](Op& op) { return op.taggedLike(1, kFill(op)); }},
     {Type::Flatten, flattenTensor},
-    {Type::Gather, gatherSlices},
-    {Type::GatherV2, gatherSlices},
-    {Type::Identity, [](Op& op) { return op.many(op.inputs()); }},
+    {Type::Identity, identity},
     {Type::Pack, [](Op& op) { return stack(op.b, op.inputs(), orDefaults(op.wire.parameters_as_Pack()).axis()); }},
     {Type::Padding, padding},
     {Type::Permute,
@@ -177,7 +188,11 @@ constexpr Translation<Type, Op> kOperators[] = {
                                               : dimsOf(orDefaults(op.wire.parameters_as_Permute()).values()));
      }},
     {Type::Range, translations::kRange},
-    {Type::Rank, kRank},
+    {Type::Rank,
+     [](Op& op) {
+       op.resultLayout = op.wire.layout();
+       return kRank(op);
+     }},
     {Type::Reshape, reshapeTensor},
     {Type::Shape, shapeOfTensor},
     {Type::Size,
@@ -187,7 +202,8 @@ constexpr Translation<Type, Op> kOperators[] = {
      }},
     {Type::Slice, splitTensor},
     {Type::SliceTf, [](Op& op) { return sliceBySize(op.b, op.input(0), op.input(1), op.input(2)); }},
-    {Type::SpaceToDepth, spaceToBlocks},
+    {Type::SpaceToBatchND, betweenSpaceAndBatch<spaceToBatch>},
+    {Type::SpaceToDepth, betweenSpaceAndDepth<spaceToDepth>},
     {Type::Squeeze, squeezeTensor},
     {Type::StridedSlice, stridedSliceTensor},
     {Type::Tile, translations::kTile},
@@ -199,6 +215,22 @@ constexpr Translation<Type, Op> kOperators[] = {
 };
 
 }  // namespace
+
+/// An NC4HW4 tensor from TensorFlow is reshaped as the NHWC tensor that it was.
+ValueId reshapeTensor(Op& op) {
+  Builder& b = op.b;
+  const wire::Reshape* stored = op.wire.parameters_as_Reshape();
+  const bool viaNhwc = op.layoutOf(0) == Layout::NC4HW4 && (stored == nullptr || stored->layout() == Layout::NHWC);
+  ValueId shape = op.optionalInput(1);
+  const ZeroSize zero = shape != kNone && op.layoutOf(1) == Layout::NHWC ? ZeroSize::IsZero : ZeroSize::CopiesInput;
+  if (shape == kNone) {
+    const Dims sizes = dimsOf(orDefaults(stored).shape());
+    shape = b.list(viaNhwc ? sizes.permuted(channelsLastOrder(sizes.size())) : sizes);
+  }
+  if (!viaNhwc) return reshape(b, op.input(0), shape, zero);
+  const ValueId reshaped = reshape(b, convertLayout(b, op.input(0), Layout::NC4HW4, Layout::NHWC), shape, zero);
+  return convertLayout(b, reshaped, Layout::NHWC, Layout::NC4HW4);
+}
 
 Table tensorOperators() { return kOperators; }
 

@@ -1,207 +1,201 @@
 #include "import/mnn/weights.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <utility>
 
 #include "base/arithmetic.h"
-#include "import/mnn/operator.h"
+#include "import/mnn/codebook.h"
+#include "ops/packed_matrix.h"
+#include "ops/quantization.h"
+#include "ops/view.h"
 
 namespace ocellus::mnn {
 namespace {
 
 enum Encoding : uint8_t { DenseCodebook = 1, SparseCodebook = 2, Float16 = 3, RawInt8 = 4 };
+/// In the weight file.
+enum EncodedPart : uint8_t { kPayload, kScales, kSparsePositions = 3 };
 
-/// Fields are packed most significant bit first, and each array is padded to a whole byte.
-class BitFields {
+bool isExternal(const External* external) { return countOf(external) > 1; }
+
+Tensor halfVector(Bytes bytes) { return Tensor::widened({std::ssize(bytes) / 2}, bytes, halfToFloat); }
+
+Tensor vectorOf(DType dtype, Bytes bytes) {
+  return Tensor::copyOf(dtype, {static_cast<int64_t>(bytes.size() / elementSize(dtype))}, bytes);
+}
+
+class EncodedWeights {
  public:
-  BitFields(Bytes bytes, uint32_t width) : bytes_(bytes), width_(width) {}
+  EncodedWeights(const Op& op, const wire::EncodedWeights& stored, const External* external)
+      : b_(op.b),
+        stored_(stored),
+        payload_(op.stored(bytesOf(stored.payload()), external, kPayload)),
+        positions_(op.stored(bytesOf(stored.sparse_positions()), external, kSparsePositions)),
+        numbers_(stored.scales_are_half()
+                     ? halfVector(op.stored(bytesOf(stored.half_scales()), external, kScales))
+                     : vectorOf(DType::Float32, op.stored(bytesOf(stored.scales()), external, kScales))) {}
 
-  uint32_t next() {
-    while (available_ < width_) {
-      window_ = window_ << 8 | bytes_[position_++];
-      available_ += 8;
+  Tensor levels() const {
+    switch (stored_.encoding()) {
+      case DenseCodebook: return denseLevels(payload_, stored_.wide_header());
+      case SparseCodebook: return sparseLevels(payload_, stored_.wide_header(), {numbers_.floats(), numbers_.count()});
+      case RawInt8: return vectorOf(DType::Int8, payload_);
+      default: unsupported("the weight encoding ", stored_.encoding());
     }
-    available_ -= width_;
-    return static_cast<uint32_t>(window_ >> available_ & ((uint64_t{1} << width_) - 1));
+  }
+
+  /// In any shape that has the elements in order.
+  ValueId decode(int64_t rows, WeightUse use) {
+    if (stored_.sparse_positions() != nullptr || !positions_.empty()) return b_.constant(sparseFloats());
+    if (stored_.encoding() == Float16 || payload_.empty()) return b_.constant(halfVector(payload_));
+    readScales();
+    const int64_t runs = scales_.shape()[0];
+    if (use == WeightUse::Product && runs % rows == 0) return packed(rows);
+    const Tensor all = levels();
+    const Tensor byRun = all.reshaped({runs, runLength(all.shape()[0])});
+    const ValueId zeros = use == WeightUse::Integers && runs == rows ? wholeZeroPoints() : kNone;
+    return zeros != kNone ? ops::dequantize(b_, b_.constant(byRun), {b_.constant(scales_), zeros})
+                          : b_.constant(widened(byRun));
   }
 
  private:
-  Bytes bytes_;
-  uint32_t width_;
-  size_t position_ = 0;
-  uint64_t window_ = 0;
-  uint32_t available_ = 0;
-};
-
-class PayloadReader {
- public:
-  explicit PayloadReader(Bytes bytes) : rest_(bytes) {}
-
-  Bytes take(int64_t count) {
-    require(count <= static_cast<int64_t>(rest_.size()), "the encoded weights are cut off");
-    const Bytes taken = rest_.first(static_cast<size_t>(count));
-    rest_ = rest_.subspan(taken.size());
-    return taken;
-  }
-
-  uint32_t number(int64_t bytes) {
-    uint32_t value = 0;
-    uint32_t shift = 0;
-    for (const uint8_t byte : take(bytes)) value |= uint32_t{byte} << std::exchange(shift, shift + 8);
-    return value;
-  }
-
-  BitFields fields(int64_t count, uint32_t width) {
-    return {take(ceilDivide<int64_t>(checkedMultiply(count, width), 8)), width};
-  }
-
- private:
-  Bytes rest_;
-};
-
-struct Codebook {
-  explicit Codebook(PayloadReader& reader) {
-    const uint32_t size = reader.number(1);
-    for (const uint8_t byte : reader.take(size == 0 ? 256 : size)) values.push_back(static_cast<int8_t>(byte));
-    std::ranges::sort(values);
-    bits = std::max<uint32_t>(std::bit_width(values.size() - 1), 1);
-  }
-
-  float at(uint32_t index) const {
-    if (index >= values.size()) fail(ErrorCode::InvalidModel, "a weight is outside its codebook");
-    return values[index];
-  }
-
-  std::vector<int8_t> values;
-  uint32_t bits;
-};
-
-Shape readShape(PayloadReader& reader, const wire::EncodedWeights& encoded) {
-  const uint32_t rank = reader.number(1);
-  require(rank >= 1 && rank <= 4, "the encoded weights have ", rank, " dimensions");
-  Shape shape;
-  for (uint32_t i = 0; i < rank; ++i) shape.append(reader.number(encoded.wide_header() ? 4 : 2));
-  return shape;
-}
-
-Tensor denseLevels(const wire::EncodedWeights& encoded) {
-  PayloadReader reader(bytesOf(encoded.payload()));
-  const int64_t count = elementCount(readShape(reader, encoded));
-  const Codebook codebook(reader);
-  BitFields indices = reader.fields(count, codebook.bits);
-  Tensor levels = Tensor::allocate(DType::Float32, {count});
-  for (float& level : std::span(levels.floats(), levels.count())) level = codebook.at(indices.next());
-  return levels;
-}
-
-Tensor sparseLevels(const wire::EncodedWeights& encoded, std::span<const float> scales) {
-  PayloadReader reader(bytesOf(encoded.payload()));
-  const Shape shape = readShape(reader, encoded);
-  const uint32_t stored = reader.number(4);
-  const uint32_t stepBits = reader.number(1);
-  require(stepBits <= 32, "the encoded weights have steps of ", stepBits, " bits");
-  BitFields steps = reader.fields(stored, stepBits);
-  const Codebook codebook(reader);
-  BitFields indices = reader.fields(stored, codebook.bits);
-
-  Tensor levels = Tensor::zeros(DType::Float32, {elementCount(shape)});
-  const size_t count = levels.count();
-  if (count != 0 && static_cast<int64_t>(scales.size()) == 2 * shape[0]) {
-    // With a (minimum, scale) for each row, the gaps get the level that stands for zero.
-    const size_t length = count / (scales.size() / 2);
-    for (size_t row = 0; row < scales.size() / 2; ++row) {
-      const float zero = scales[2 * row + 1] > 1e-6F ? std::round(-scales[2 * row] / scales[2 * row + 1]) : 0;
-      std::fill_n(levels.floats() + row * length, length, zero - static_cast<float>(1U << (codebook.bits - 1)));
+  /// Each scale and offset covers an equal run of the flat weights.
+  void readScales() {
+    const bool oldRaw = stored_.encoding() == RawInt8 && stored_.lowest() == 0 && stored_.factor() == 0;
+    const bool asymmetric = stored_.asymmetric() != 0 || oldRaw;
+    const size_t runs = numbers_.count() / (asymmetric ? 2 : 1);
+    require(runs != 0, "the encoded weights have no scales");
+    const float factor = stored_.ignore_factor() || oldRaw ? 1 : stored_.factor();
+    const auto lowest = static_cast<float>(stored_.lowest() == 0 ? -128 : std::min(stored_.lowest(), 0));
+    scales_ = Tensor::allocate(DType::Float32, {static_cast<int64_t>(runs)});
+    offsets_ = Tensor::zeros(DType::Float32, scales_.shape());
+    const float* number = numbers_.floats();
+    for (size_t run = 0; run < runs; ++run) {
+      if (asymmetric) offsets_.floats()[run] = (number[2 * run] - lowest * number[2 * run + 1]) * factor;
+      scales_.floats()[run] = number[asymmetric ? 2 * run + 1 : run] * factor;
     }
   }
-  uint64_t position = 0;
-  for (uint32_t i = 0; i < stored; ++i) {
-    position += steps.next();
-    require(position < count, "a sparse weight is outside its tensor");
-    levels.floats()[position] = codebook.at(indices.next());
+
+  int64_t runLength(int64_t count) const {
+    const int64_t runs = scales_.shape()[0];
+    require(count != 0 && count % runs == 0, count, " weights do not divide among ", runs, " scales");
+    return count / runs;
   }
-  return levels;
-}
 
-Tensor rawLevels(Bytes bytes) {
-  Tensor levels = Tensor::allocate(DType::Float32, {static_cast<int64_t>(bytes.size())});
-  std::ranges::transform(bytes, levels.floats(), [](uint8_t byte) { return static_cast<int8_t>(byte); });
-  return levels;
-}
-
-/// Each scale, or each pair of an offset and a scale, covers an equal run of the flat weights.
-void dequantize(const Tensor& levels, const wire::EncodedWeights& encoded, std::span<const float> scales) {
-  const bool oldRaw = encoded.encoding() == RawInt8 && encoded.lowest() == 0 && encoded.factor() == 0;
-  const bool asymmetric = encoded.asymmetric() != 0 || oldRaw;
-  const size_t runs = asymmetric ? scales.size() / 2 : scales.size();
-  require(runs != 0 && levels.count() % runs == 0, levels.count(), " weights do not divide among ", runs, " scales");
-  const float factor = encoded.ignore_factor() || oldRaw ? 1 : encoded.factor();
-  const int32_t lowest = encoded.lowest() == 0 ? -128 : std::min(encoded.lowest(), 0);
-  const size_t length = levels.count() / runs;
-  for (size_t run = 0; run < runs; ++run) {
-    const float scale = scales[asymmetric ? 2 * run + 1 : run];
-    const float offset = asymmetric ? scales[2 * run] - static_cast<float>(lowest) * scale : 0;
-    for (float& weight : std::span(levels.floats() + run * length, length)) weight = (weight * scale + offset) * factor;
+  Tensor widened(const Tensor& byRun) const {
+    Tensor weights = Tensor::allocate(DType::Float32, byRun.shape());
+    const auto length = static_cast<size_t>(byRun.shape()[1]);
+    for (size_t run = 0, i = 0, runs = scales_.count(); run < runs; ++run) {
+      const float scale = scales_.floats()[run];
+      const float offset = offsets_.floats()[run];
+      for (const size_t end = i + length; i < end; ++i)
+        weights.floats()[i] = static_cast<float>(static_cast<int8_t>(byRun.data()[i])) * scale + offset;
+    }
+    return weights;
   }
-}
 
-Tensor halfVector(Bytes bytes) { return Tensor::widened({static_cast<int64_t>(bytes.size() / 2)}, bytes, halfToFloat); }
-
-Tensor floatVector(Bytes bytes) {
-  return Tensor::copyOf(DType::Float32, {static_cast<int64_t>(bytes.size() / 4)}, bytes);
-}
-
-Tensor sparseFloats(const wire::EncodedWeights& encoded) {
-  const std::span<const uint32_t> positions = viewOf(encoded.sparse_positions());
-  const std::span<const float> values = viewOf(encoded.scales());
-  require(positions.size() == values.size(), "sparse weights have ", values.size(), " values for ", positions.size(),
-          " positions");
-  Tensor weights = Tensor::zeros(DType::Float32, {encoded.sparse_size()});
-  for (size_t i = 0; i < positions.size(); ++i) {
-    require(positions[i] < encoded.sparse_size(), "a sparse weight is outside its tensor");
-    weights.floats()[positions[i]] = values[i];
+  /// kNone if there are none.
+  ValueId wholeZeroPoints() const {
+    constexpr float kRoundingError = 1e-3F;
+    const Tensor zeros = Tensor::allocate(DType::Int8, scales_.shape());
+    for (size_t i = 0, count = zeros.count(); i < count; ++i) {
+      const float offset = offsets_.floats()[i];
+      const float zero = offset == 0 ? 0 : -offset / scales_.floats()[i];
+      const float whole = std::round(zero);
+      if (!(std::abs(zero - whole) <= kRoundingError && whole >= INT8_MIN && whole <= INT8_MAX)) return kNone;
+      zeros.setReal(i, whole);
+    }
+    return b_.constant(zeros);
   }
-  return weights;
-}
+
+  ValueId packed(int64_t rows) const {
+    const std::optional<PackedCodes> codes =
+        stored_.encoding() == DenseCodebook ? denseCodes(payload_, stored_.wide_header()) : std::nullopt;
+    if (!codes || codes->count / rows * codes->bits % 8 != 0) {
+      const Tensor all = levels();
+      const int64_t block = runLength(all.shape()[0]);
+      return ops::packedMatrixOf(b_, all.reshaped({rows, all.shape()[0] / rows}), scales_, offsets_, block);
+    }
+    const int64_t block = runLength(codes->count);
+    for (size_t i = 0, count = scales_.count(); i < count; ++i)
+      offsets_.floats()[i] += static_cast<float>(codes->lowest) * scales_.floats()[i];
+    const auto byRow = [&](const Tensor& vector) { return ops::reshapeTo(b_, b_.constant(vector), {rows, -1}); };
+    return ops::unpack(b_,
+                       {byRow(codes->bytes), byRow(scales_), byRow(offsets_), codes->bits, block, codes->count / rows});
+  }
+
+  Tensor sparseFloats() const {
+    const Tensor positions = vectorOf(DType::Uint32, positions_);
+    require(positions.count() == numbers_.count(), "sparse weights have ", numbers_.count(), " values for ",
+            positions.count(), " positions");
+    Tensor weights = Tensor::zeros(DType::Float32, {stored_.sparse_size()});
+    for (size_t i = 0, count = positions.count(); i < count; ++i) {
+      require(positions.integer(i) < stored_.sparse_size(), "a sparse weight is outside its tensor");
+      weights.floats()[positions.integer(i)] = numbers_.floats()[i];
+    }
+    return weights;
+  }
+
+  Builder& b_;
+  const wire::EncodedWeights& stored_;
+  Bytes payload_;
+  Bytes positions_;
+  /// Scales, pairs of a minimum and a scale, or the values of sparse weights.
+  Tensor numbers_;
+  /// weight = level * scale + offset
+  Tensor scales_;
+  Tensor offsets_;
+};
 
 }  // namespace
 
-Tensor decodeWeights(const wire::Conv& conv) {
-  rejectExternalWeights(conv.external());
-  if (conv.encoded() == nullptr) return floatVector(bytesOf(conv.weights()));
-  const wire::EncodedWeights& encoded = *conv.encoded();
-  if (encoded.sparse_positions() != nullptr) return sparseFloats(encoded);
-  if (encoded.encoding() == Float16 || countOf(encoded.payload()) == 0) return halfVector(bytesOf(encoded.payload()));
-
-  const Tensor stored =
-      encoded.scales_are_half() ? halfVector(bytesOf(encoded.half_scales())) : floatVector(bytesOf(encoded.scales()));
-  const std::span<const float> scales(stored.floats(), stored.count());
-  Tensor weights;
-  switch (encoded.encoding()) {
-    case DenseCodebook: weights = denseLevels(encoded); break;
-    case SparseCodebook: weights = sparseLevels(encoded, scales); break;
-    case RawInt8: weights = rawLevels(bytesOf(encoded.payload())); break;
-    default: unsupported("the weight encoding ", encoded.encoding());
-  }
-  dequantize(weights, encoded, scales);
-  return weights;
+bool hasExternalWeights(const wire::Op& op) {
+  const auto has = [](const auto* table) { return table != nullptr && isExternal(table->external()); };
+  const wire::Rope& rope = orDefaults(op.parameters_as_Rope());
+  const wire::FusedLinear& fused = orDefaults(op.parameters_as_FusedLinear());
+  return has(op.parameters_as_Conv()) || has(op.parameters_as_Conv3D()) || has(op.parameters_as_Blob()) ||
+         has(op.parameters_as_Scale()) || has(op.parameters_as_LayerNorm()) || has(op.parameters_as_GroupNorm()) ||
+         has(rope.query_norm()) || has(rope.key_norm()) || has(fused.norm()) ||
+         (fused.products() && std::any_of(fused.products()->begin(), fused.products()->end(), has));
 }
 
-Tensor decodeBlob(const wire::Blob& blob) {
-  rejectExternalWeights(blob.external());
+bool lacksWeights(const wire::Op& op) {
+  if (hasExternalWeights(op) || countOf(op.inputs()) > 1) return false;
+  if (const wire::Scale* scale = op.parameters_as_Scale()) return countOf(scale->factors()) == 0;
+  const wire::Conv* conv = op.parameters_as_Conv();
+  if (conv == nullptr || op.type() == wire::OpType::Im2Col) return false;
+  const wire::EncodedWeights& encoded = orDefaults(conv->encoded());
+  return countOf(conv->weights()) == 0 && countOf(encoded.payload()) == 0 && encoded.sparse_size() == 0 &&
+         countOf(orDefaults(conv->integer_form()).weights()) == 0;
+}
+
+ValueId decodeWeights(const Op& op, const flatbuffers::Vector<float>* plain, const wire::EncodedWeights* encoded,
+                      const External* external, int64_t outputs, WeightUse use) {
+  require(outputs > 0, "it has no outputs");
+  const bool isPlain = encoded == nullptr || countOf(plain) != 0;
+  const ValueId weights =
+      isPlain ? op.floats(plain, external) : EncodedWeights(op, *encoded, external).decode(outputs, use);
+  require(weights != kNone && !op.b.shape(weights).contains(0), "its weights are missing");
+  const Shape& shape = op.b.shape(weights);
+  return shape.size() == 2 && shape[0] == outputs ? weights : ops::reshapeTo(op.b, weights, {outputs, -1});
+}
+
+Tensor decodeLevels(const Op& op, const wire::EncodedWeights& encoded, const External* external) {
+  return EncodedWeights(op, encoded, external).levels();
+}
+
+Tensor decodeBlob(const Op& op, const wire::Blob& blob) {
   const Shape shape = dimsOf(blob.shape());
   const DType dtype = dtypeOf(blob.type());
-  if (blob.type() == wire::ElementType::Half) return Tensor::widened(shape, bytesOf(blob.uint8s()), halfToFloat);
-  if (blob.type() == wire::ElementType::Bfloat16)
-    return Tensor::widened(shape, bytesOf(blob.uint8s()), bfloat16ToFloat);
+  const auto data = [&](const auto* values) { return op.stored(bytesOf(values), blob.external(), 0); };
+  if (blob.type() == wire::ElementType::Half) return Tensor::widened(shape, data(blob.uint8s()), halfToFloat);
+  if (blob.type() == wire::ElementType::Bfloat16) return Tensor::widened(shape, data(blob.uint8s()), bfloat16ToFloat);
   if (countOf(blob.int64s()) != 0) unsupported("int64 constants");
   switch (dtype) {
-    case DType::Float32: return Tensor::copyOf(dtype, shape, bytesOf(blob.floats()));
-    case DType::Int32: return Tensor::copyOf(dtype, shape, bytesOf(blob.int32s()));
-    case DType::Int8: return Tensor::copyOf(dtype, shape, bytesOf(blob.int8s()));
-    case DType::Uint8: return Tensor::copyOf(dtype, shape, bytesOf(blob.uint8s()));
+    case DType::Float32: return Tensor::copyOf(dtype, shape, data(blob.floats()));
+    case DType::Int32: return Tensor::copyOf(dtype, shape, data(blob.int32s()));
+    case DType::Int8: return Tensor::copyOf(dtype, shape, data(blob.int8s()));
+    case DType::Uint8: return Tensor::copyOf(dtype, shape, data(blob.uint8s()));
     default: unsupported(dtype, " constants");
   }
 }

@@ -1,13 +1,27 @@
 #pragma once
 
-#include "mnn_generated.h"
-#include "tensor/tensor.h"
+#include "import/mnn/operator.h"
 
 namespace ocellus::mnn {
 
-/// A convolution's weights as a flat vector of floats, from any of the format's encodings.
-Tensor decodeWeights(const wire::Conv& conv);
+bool hasExternalWeights(const wire::Op& op);
+/// MNN's benchmark files leave them out.
+bool lacksWeights(const wire::Op& op);
 
-Tensor decodeBlob(const wire::Blob& blob);
+enum class WeightUse : uint8_t {
+  Floats,
+  /// Of a matrix product with float activations: few bits stay packed.
+  Product,
+  /// With quantised activations: levels stay levels, where whole zero points describe them.
+  Integers,
+};
+
+/// Weights in any of the format's encodings, as floats [outputs, the rest].
+ValueId decodeWeights(const Op& op, const flatbuffers::Vector<float>* plain, const wire::EncodedWeights* encoded,
+                      const External* external, int64_t outputs, WeightUse use = WeightUse::Floats);
+/// The same weights as the Int8 vector that they are stored as.
+Tensor decodeLevels(const Op& op, const wire::EncodedWeights& encoded, const External* external);
+
+Tensor decodeBlob(const Op& op, const wire::Blob& blob);
 
 }  // namespace ocellus::mnn

@@ -166,25 +166,9 @@ ValueId deformableConvolution(Op& op) {
 
 ValueId foldColumns(Op& op) {
   Builder& b = op.b;
-  requireRank(b.tensor(op.input(0)), 3, "the input");
   const Dims kernel = op.constantList(2, "the block shape");
   const Window window = windowOf(op, kernel.size());
-  integerList(b.tensor(op.input(1)), kernel.size(), "the image shape");
-  // From [batch, channels * kernel..., windows...].
-  Dims beyond;
-  for (size_t i = 0; i < kernel.size(); ++i) {
-    require(kernel[i] >= 1, "the block shape ", kernel, " is not valid");
-    beyond.append(window.before[i] + window.after[i] - checkedMultiply(kernel[i] - 1, window.dilations[i]) - 1);
-  }
-  const ValueId steps = apply(b, FloorDivide, {apply(b, Add, {op.input(1), b.list(beyond)}), b.list(window.strides)});
-  const ValueId windows = applyScalar(b, Maximum, applyScalar(b, Add, steps, 1), 0);
-  const ValueId x = op.input(0);
-  const ValueId apart = reshape(b, x, concat(b, {b.list({0, -1, elementCount(kernel)}), sizeOfAxes(b, x, 2, 3)}, 0),
-                                ZeroSize::CopiesInput);
-  const ValueId columns =
-      reshape(b, transpose(b, apart, {0, 3, 2, 1}),
-              concat(b, {sizeOfAxes(b, x, 0, 1), windows, b.list(kernel), sizeOfAxes(b, apart, 1, 2)}, 0));
-  return toChannelsFirst(b, columnsToImage(b, columns, op.input(1), window));
+  return foldPlanarColumns(b, op.input(0), op.input(1), kernel, window);
 }
 
 constexpr Translation<std::string_view, Op> kOperators[] = {

@@ -1,5 +1,4 @@
 // Sequences and optionals.
-#include "base/arithmetic.h"
 #include "import/onnx/operator.h"
 #include "ops/movement.h"
 #include "ops/sequence.h"
@@ -9,8 +8,6 @@ namespace ocellus::onnx {
 namespace {
 
 using namespace ops;
-
-constexpr int64_t kMaxElements = 100'000;
 
 /// The position in an input, below `limit`. Without that input, it is the last.
 ptrdiff_t positionIn(const Op& op, size_t input, const Values& elements, int64_t limit) {
@@ -45,17 +42,8 @@ ValueId splitToSequence(Op& op) {
   const bool hasLengths = op.tensorIndex(1) != -1;
   if (hasLengths && b.rank(op.input(1)) != 0) return sequence(b, split(b, x, axis, op.constantIntegers(1, "lengths")));
 
-  const int64_t size = b.shape(x)[normalizeAxis(axis, b.rank(x))];
-  if (size == kUnknown) throw NotYetKnown("a size");
   const int64_t length = hasLengths ? op.constantInteger(1, "a length") : 1;
-  require(length > 0, "cannot split into parts of length ", length);
-  const int64_t count = ceilDivide(size, length);
-  if (count > kMaxElements) fail(ErrorCode::LimitExceeded, "a sequence may have at most ", kMaxElements, " elements");
-  if (!hasLengths && !keepsAxis && count > 0) return sequence(b, unstack(b, x, axis, static_cast<size_t>(count)));
-  Values parts;
-  for (int64_t i = 0; i < count; ++i)
-    parts.push_back(sliceAxis(b, x, axis, i * length, checkedAdd(i * length, length)));
-  return sequence(b, parts);
+  return sequence(b, splitByLength(b, x, axis, length, hasLengths || keepsAxis));
 }
 
 ValueId concatFromSequence(Op& op) {

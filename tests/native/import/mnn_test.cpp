@@ -1,3 +1,4 @@
+#include <cstring>
 #include <map>
 
 #include "import/files.h"
@@ -48,7 +49,7 @@ class Mnn {
     ConvGeometryBuilder geometry(fbb);
     geometry.add_outputs(2);
     return op(OpType::Convolution, {0}, Parameters::Conv,
-              CreateConvDirect(fbb, geometry.Finish(), &weights, nullptr, encoded, &external));
+              CreateConvDirect(fbb, geometry.Finish(), &weights, nullptr, encoded, 0, &external));
   }
 
   File file(FunctionRef<void(NetBuilder&)> addFields = [](NetBuilder&) {}) {
@@ -316,9 +317,24 @@ TEST(MnnImport, SaysWhatIsWrongWithTheWeights) {
   Mnn stripped({1, 2, 1, 1});
   stripped.conv({});
   EXPECT_TRUE(loadFailsWith(stripped.file(), InvalidModel, "weights are missing"));
-  Mnn external({1, 2, 1, 1});
-  external.conv({}, 0, {0, 16, 8});
-  EXPECT_TRUE(loadFailsWith(external.file(), Unsupported, ".mnn.weight"));
+}
+
+TEST(MnnImport, ReadsWeightsFromAFileOfTheirOwn) {
+  const auto withFile = [](size_t size) {
+    const Floats numbers{1, 2, 3, 4, 10, 20};
+    // The offset 1 leaves them unaligned.
+    Buffer contents(size);
+    std::memcpy(contents.data() + 1, numbers.data(), size - 1);
+    auto weights = std::make_shared<WeightFiles>();
+    weights->add("", std::move(contents));
+    return ImportOptions{.weights = weights};
+  };
+  Mnn m({1, 2, 1, 1});
+  m.conv({}, 0, {1, 16, 8});
+  const File file = m.file();
+  EXPECT_THROW(loadBytes(file), MissingWeights);
+  EXPECT_TRUE(gives(file, tensorOf({1, 2, 1, 1}, {1, 1}), tensorOf({1, 2, 1, 1}, {13, 27}), withFile(25)));
+  EXPECT_TRUE(loadFailsWith(file, InvalidModel, "cut off", withFile(24)));
 }
 
 TEST(MnnImport, WidensFloat16Constants) {
@@ -364,7 +380,8 @@ TEST(MnnImport, PaddingUnderTheRuleValidIsNotIgnored) {
 TEST(MnnImport, ResizesByTheCoordinateRule) {
   const auto doubled = [](int32_t sampling, CoordinateRule rule) {
     Mnn m({1, 1, 1, 2});
-    m.op(OpType::Interp, {0}, Parameters::Interp, CreateInterp(m.fbb, 2, 1, 0, 0, sampling, false, true, -0.75, rule));
+    m.op(OpType::Interp, {0}, Parameters::Interp,
+         CreateInterp(m.fbb, 2, 1, 0, 0, sampling, false, true, 0, 0, -0.75, rule));
     return m.file();
   };
   const Tensor x = counting({1, 1, 1, 2});
@@ -395,14 +412,11 @@ TEST(MnnImport, LocalResponseAveragesOverChannels) {
 
 TEST(MnnImport, ListsAllThatIsMissingAtOnce) {
   Mnn m({1});
-  const int32_t quantized = m.op(OpType::ReLU, {0});
+  const int32_t relu = m.op(OpType::ReLU, {0});
   const int32_t unary = m.op(OpType::UnaryOp, {0}, Parameters::Unary, CreateUnary(m.fbb, 99));
-  m.op(OpType::Extra, {m.op(OpType::Svd, {quantized, unary})}, Parameters::Foreign, CreateForeignDirect(m.fbb, "Mine"));
-  const auto notes =
-      m.fbb.CreateVector(std::vector{CreateTensorNote(m.fbb, 0, quantized, 0, CreateActivationRange(m.fbb, 0.5))});
-  EXPECT_TRUE(loadFailsWith(m.file([&](NetBuilder& net) { net.add_extra_tensor_describe(notes); }), Unsupported,
-                            "ReLU with quantised activations (at 't1'); UnaryOp with the function 99 (at 't2'); Svd "
-                            "(at 't3'); Extra:Mine (at 't4')"));
+  m.op(OpType::Extra, {m.op(OpType::Svd, {relu, unary})}, Parameters::Foreign, CreateForeignDirect(m.fbb, "Mine"));
+  EXPECT_TRUE(loadFailsWith(m.file(), Unsupported,
+                            "UnaryOp with the function 99 (at 't2'); Svd (at 't3'); Extra:Mine (at 't4')"));
 }
 
 TEST(MnnImport, SurvivesDamage) {
