@@ -9,6 +9,10 @@ const ARRAY_TYPES = {
   uint16: Uint16Array,
   int32: Int32Array,
   int64: BigInt64Array,
+  bool: Uint8Array,
+  int16: Int16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
   float32: Float32Array,
   float64: Float64Array,
 };

@@ -39,6 +39,18 @@ def integers(shape: Sequence[int], low: int, high: int) -> Array:
     return np.asarray(RANDOM.integers(low, high + 1, shape))
 
 
+def between(low: int, high: int) -> int:
+    return int(integers((), low, high))
+
+
+def several(count: int, low: int, high: int) -> list[int]:
+    return [between(low, high) for _ in range(count)]
+
+
+def maybe(value: Any) -> Any:
+    return value if chance() else None
+
+
 @dataclass
 class Fed:
     """An input that is given at run time, and not stored in the model."""

@@ -12,25 +12,13 @@ from typing import Any
 import numpy as np
 
 from cases import Case, write_cases
-from onnx_cases import Array, Fed, Node, chance, integers, onnx_case, pick, uniform
+from onnx_cases import Array, Fed, Node, between, chance, integers, maybe, onnx_case, pick, several, uniform
 
 CASES_PER_MAKER = 60
 ACTIVATIONS = {
     "Relu": 0, "Tanh": 0, "Sigmoid": 0, "Softsign": 0, "Softplus": 0, "LeakyRelu": 1, "ThresholdedRelu": 1, "Elu": 1,
     "Affine": 2, "ScaledTanh": 2, "HardSigmoid": 2,
 }  # fmt: skip
-
-
-def between(low: int, high: int) -> int:
-    return int(integers((), low, high))
-
-
-def several(count: int, low: int, high: int) -> list[int]:
-    return [between(low, high) for _ in range(count)]
-
-
-def maybe(value: Any) -> Any:
-    return value if chance() else None
 
 
 def window(axes: int, same: bool = True) -> tuple[dict[str, Any], list[int]]:
