@@ -1,4 +1,4 @@
-// The elementwise kernels for logarithms, powers and waves. Unusual arguments are left to the C library.
+// The elementwise kernels for logarithms, powers and angles. Unusual arguments are left to the C library.
 #include <cmath>
 #include <numbers>
 
@@ -26,11 +26,19 @@ OCELLUS_INLINE Float4 joinHalves(Double2 low, Double2 high) {
   return __builtin_shufflevector(narrow(low), narrow(high), 0, 1, 4, 5);
 }
 
+OCELLUS_INLINE Double2 multiplyAdd(Double2 a, Double2 b, Double2 c) {
+#ifdef __wasm_relaxed_simd__
+  return as<Double2>(wasm_f64x2_relaxed_madd(as<v128_t>(a), as<v128_t>(b), as<v128_t>(c)));
+#else
+  return a * b + c;
+#endif
+}
+
 template <size_t N>
 OCELLUS_INLINE Double2 polynomial(Double2 x, const double (&highestFirst)[N]) {
   Double2 sum = doubles(highestFirst[0]);
   OCELLUS_UNROLL
-  for (size_t i = 1; i < N; ++i) sum = sum * x + doubles(highestFirst[i]);
+  for (size_t i = 1; i < N; ++i) sum = multiplyAdd(sum, x, doubles(highestFirst[i]));
   return sum;
 }
 
@@ -61,12 +69,12 @@ OCELLUS_INLINE Float4 logOfRatio(Float4 s) {
   return s * simd::polynomial(s * s, {2.0F / 13, 2.0F / 11, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F});
 }
 
-/// (mantissa × 2^exponent)^power, to about 1e-10, so that a result which a float can hold is exact.
+/// (mantissa × 2^exponent)^power, to about 1e-9, so that a result which a float can hold is exact.
 OCELLUS_INLINE Double2 raise(Double2 mantissa, Double2 exponent, Double2 power) {
   constexpr double kScale = 2 * std::numbers::log2e;
   const Double2 s = (mantissa - doubles(1)) / (mantissa + doubles(1));
-  const Double2 log2 = exponent + s * polynomial(s * s, {kScale / 13, kScale / 11, kScale / 9, kScale / 7, kScale / 5,
-                                                         kScale / 3, kScale});
+  const Double2 log2 =
+      exponent + s * polynomial(s * s, {kScale / 11, kScale / 9, kScale / 7, kScale / 5, kScale / 3, kScale});
   const auto t = as<Double2>(
       wasm_f64x2_pmin(wasm_f64x2_pmax(as<v128_t>(log2 * power), as<v128_t>(doubles(-200))), as<v128_t>(doubles(200))));
   const Double2 rounded = t + doubles(kRounder);
@@ -99,8 +107,9 @@ OCELLUS_KERNEL void mapWave(const Map& job, uint32_t quarterTurns, double (*exac
 void mapLog(const Map& job) {
   mapLanes(job, [](Float4 x) {
     const Binary parts(x);
-    const Float4 result = multiplyAdd(__builtin_convertvector(parts.exponent, Float4), std::numbers::ln2_v<float>,
-                                      logOfRatio((parts.mantissa - constant(1)) / (parts.mantissa + constant(1))));
+    const Float4 result =
+        simd::multiplyAdd(__builtin_convertvector(parts.exponent, Float4), std::numbers::ln2_v<float>,
+                          logOfRatio((parts.mantissa - constant(1)) / (parts.mantissa + constant(1))));
     const Int4 odd = ~isPositiveNormal(x);
     return any(odd) ? mend(result, odd, x, x, [](double a, double) { return std::log(a); }) : result;
   });
@@ -126,6 +135,20 @@ void mapPower(const Map& job) {
     const auto result = as<Float4>((as<Int4>(magnitude) & usual) | sign);
     const Int4 odd = ~((usual & (whole | (base > 0))) | ((base == 0) & (power > 0)));
     return any(odd) ? mend(result, odd, base, power, [](double a, double b) { return std::pow(a, b); }) : result;
+  });
+}
+
+void mapAtan(const Map& job) {
+  mapLanes(job, [](Float4 x) {
+    // A turn by none, one or two eighths leaves a tangent within that of π/8, where the series is short.
+    const Float4 t = abs(x);
+    const Int4 steep = t > constant(2.41421356F);
+    const Int4 middle = t > constant(0.41421356F);
+    const Float4 r = (steep ? constant(-1) : (middle ? t - constant(1) : t)) /
+                     (steep ? t : (middle ? t + constant(1) : constant(1)));
+    const Float4 rest = r * simd::polynomial(r * r, {-1.0F / 15, 1.0F / 13, -1.0F / 11, 1.0F / 9, -1.0F / 7, 1.0F / 5,
+                                                     -1.0F / 3, 1.0F});
+    return withSignOf(rest - __builtin_convertvector(steep + middle, Float4) * constant(0.785398163F), x);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/map_types.h"
 
+#include "kernels/integer_lanes.h"
 #include "kernels/map_loops.h"
 
 namespace ocellus::kernels {
@@ -40,6 +41,25 @@ constexpr IntegerKernels kIntegers{
     },
     [](const Map& job) { mapAtWidth<Bits, Bits>(job, [](auto a, auto b) { return a & b; }); },
 };
+
+using Bytes16 = int8_t __attribute__((vector_size(16)));
+
+/// Sixteen bools at a time. `function` gives a mask.
+template <class Function>
+OCELLUS_INLINE void mapLogic(const Map& shared, const Function& function) {
+  const Map job = shared;
+  for (size_t row = 0; row < job.rows; ++row) {
+    const auto loadAt = [&](const Stream& stream, size_t column) {
+      const uint8_t* p = rowOf<bool>(stream, row);
+      return as<Bytes16>(stream.step != 0 ? wasm_v128_load(p + column) : wasm_v128_load8_splat(p));
+    };
+    uint8_t* output = static_cast<uint8_t*>(job.output) + row * job.outputStride;
+    for (size_t i = 0; i < job.columns; i += sizeof(Bytes16)) {
+      storeBytesUpTo(output + i, as<v128_t>(-function(loadAt(job.arguments[0], i), loadAt(job.arguments[1], i))),
+                     job.columns - i);
+    }
+  }
+}
 
 template <class From, class To>
 void castLanes(const Map& job) {
@@ -123,16 +143,18 @@ void mapIsInf(const Map& job) {
 }
 
 void mapNot(const Map& job) {
-  mapLanes<bool>(job, [](Int4 a) { return ~a; });
+  Map twice = job;
+  twice.arguments[1] = job.arguments[0];
+  mapLogic(twice, [](Bytes16 a, Bytes16 /*same*/) { return a == 0; });
 }
 void mapAnd(const Map& job) {
-  mapLanes<bool>(job, [](Int4 a, Int4 b) { return a & b; });
+  mapLogic(job, [](Bytes16 a, Bytes16 b) { return ~((a == 0) | (b == 0)); });
 }
 void mapOr(const Map& job) {
-  mapLanes<bool>(job, [](Int4 a, Int4 b) { return a | b; });
+  mapLogic(job, [](Bytes16 a, Bytes16 b) { return (a | b) != 0; });
 }
 void mapXor(const Map& job) {
-  mapLanes<bool>(job, [](Int4 a, Int4 b) { return a ^ b; });
+  mapLogic(job, [](Bytes16 a, Bytes16 b) { return (a == 0) ^ (b == 0); });
 }
 
 void mapFloatsWith(const Map& job, double (*function)(double, double, double)) { mapElements<float>(job, function); }

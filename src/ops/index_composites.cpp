@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
-#include "ops/math_composites.h"
 #include "ops/movement.h"
 #include "ops/shape_composites.h"
 #include "ops/view.h"
@@ -20,6 +19,16 @@ ValueId zeroUnless(Builder& b, ValueId condition, ValueId x) {
 }
 
 void requireMatrices(Builder& b, ValueId x) { require(b.rank(x) >= 2, b.tensor(x), " holds no matrices"); }
+
+/// These two are Int32, whose comparisons are the quicker.
+ValueId columnsOf(Builder& b, ValueId x) { return cast(b, coordinates(b, x, -1), DType::Int32); }
+
+/// Per row, the column in which a diagonal meets it.
+ValueId columnsOfDiagonal(Builder& b, ValueId x, ValueId number) {
+  requireMatrices(b, x);
+  const auto saturated = [&](ValueId value) { return clamp(b, value, INT32_MIN, INT32_MAX); };
+  return cast(b, saturated(apply(b, Add, {coordinates(b, x, -2), saturated(asInt64(b, number))})), DType::Int32);
+}
 
 /// The last two axes as one.
 ValueId flattenMatrices(Builder& b, ValueId x) {
@@ -58,9 +67,9 @@ ValueId diagonalNumbers(Builder& b, ValueId x) {
 }
 
 ValueId band(Builder& b, ValueId x, ValueId lowest, ValueId highest) {
-  const ValueId numbers = diagonalNumbers(b, x);
-  if (lowest != kNone) x = zeroUnless(b, apply(b, LessEqual, {asInt64(b, lowest), numbers}), x);
-  return highest == kNone ? x : zeroUnless(b, apply(b, LessEqual, {numbers, asInt64(b, highest)}), x);
+  if (lowest != kNone) x = zeroUnless(b, apply(b, LessEqual, {columnsOfDiagonal(b, x, lowest), columnsOf(b, x)}), x);
+  return highest == kNone ? x
+                          : zeroUnless(b, apply(b, LessEqual, {columnsOf(b, x), columnsOfDiagonal(b, x, highest)}), x);
 }
 
 ValueId diagonalOf(Builder& b, ValueId x) {

@@ -1,12 +1,12 @@
 #include "ops/random.h"
 
 #include <chrono>
-#include <cmath>
 #include <numbers>
 
 #include "base/error.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
+#include "ops/math_composites.h"
 #include "ops/movement.h"
 #include "ops/reduction.h"
 #include "ops/shape_composites.h"
@@ -44,25 +44,20 @@ void draw(const Call& call) {
   const Tensor& output = call.output();
   uint64_t& state = call.inputs[1] ? *reinterpret_cast<uint64_t*>(call.input(1).data()) : unseededState();
   // No more bits than the type has, or rounding could reach 1.
-  const uint64_t mask = UINT64_MAX << (output.dtype() == DType::Float32 ? 40 : 11);
-  const auto uniform = [&] { return static_cast<double>(nextBits(state) & mask) * 0x1p-64; };
-  const bool normal = call.integer("normal") != 0;
   for (size_t i = 0, count = output.count(); i < count; ++i) {
-    const double u = uniform();
-    // Box and Muller's transform.
-    output.store(i, {normal ? std::sqrt(-2 * std::log(1 - u)) * std::cos(2 * std::numbers::pi * uniform()) : u});
+    const uint64_t bits = nextBits(state);
+    if (output.dtype() == DType::Float32) {
+      output.floats()[i] = static_cast<float>(static_cast<int32_t>(bits >> 40)) * 0x1p-24F;
+    } else {
+      output.store(i, {static_cast<double>(bits >> 11) * 0x1p-53});
+    }
   }
-}
-
-ValueId emitRandom(Builder& b, ValueId shape, Seed seed, DType dtype, bool normal) {
-  const ValueId state = seed ? b.variable(Tensor::list({static_cast<int64_t>(nextBits(*seed))})) : kNone;
-  return b.emit(kRandom, {shape, state}, {attribute(dtype), attribute(normal)});
 }
 
 }  // namespace
 
 const Operator kRandom{
-    .signature = "random(Tensor shape, Tensor(a!)? state, *, ScalarType dtype, bool normal) -> Tensor",
+    .signature = "random(Tensor shape, Tensor(a!)? state, *, ScalarType dtype) -> Tensor",
     .infer = infer,
     .evaluate = draw,
     .effects = {.random = true},
@@ -70,11 +65,16 @@ const Operator kRandom{
 };
 
 ValueId randomUniform(Builder& b, ValueId shape, Seed seed, DType dtype) {
-  return emitRandom(b, shape, seed, dtype, false);
+  const ValueId state = seed ? b.variable(Tensor::list({static_cast<int64_t>(nextBits(*seed))})) : kNone;
+  return b.emit(kRandom, {shape, state}, {attribute(dtype)});
 }
 
+// Box and Muller's transform.
 ValueId randomNormal(Builder& b, ValueId shape, Seed seed, DType dtype) {
-  return emitRandom(b, shape, seed, dtype, true);
+  using enum Function;
+  const ValueId logarithm = apply(b, Log, {affine(b, randomUniform(b, shape, seed, dtype), -1, 1)});
+  const ValueId angle = affine(b, randomUniform(b, shape, seed ? Seed(~*seed) : seed, dtype), 2 * std::numbers::pi, 0);
+  return apply(b, Multiply, {apply(b, Sqrt, {affine(b, logarithm, -2, 0)}), apply(b, Cos, {angle})});
 }
 
 ValueId multinomial(Builder& b, ValueId logits, ValueId samples, Seed seed) {

@@ -158,10 +158,12 @@ ValueId nonZeroOrdinals(Builder& b, ValueId x) {
 }
 
 ValueId nonZero(Builder& b, ValueId x) {
-  const ValueId ordinals = unsqueeze(b, nonZeroOrdinals(b, x), {1});
-  if (b.rank(x) == 1) return ordinals;
-  const ValueId strides = cumulate(b, shapeOf(b, x), Function::Multiply, 0, true, true);
-  return apply(b, Function::Remainder, {apply(b, Function::Divide, {ordinals, strides}), shapeOf(b, x)});
+  const ValueId ordinals = nonZeroOrdinals(b, x);
+  if (b.rank(x) == 1) return unsqueeze(b, ordinals, {1});
+  // One long row for each axis.
+  const ValueId sizes = unsqueeze(b, shapeOf(b, x), {1});
+  const ValueId strides = cumulate(b, sizes, Function::Multiply, 0, true, true);
+  return swapLastAxes(b, apply(b, Function::Remainder, {apply(b, Function::Divide, {ordinals, strides}), sizes}));
 }
 
 ValueId compress(Builder& b, ValueId x, ValueId condition, int64_t axis) {

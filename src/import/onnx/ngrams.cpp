@@ -54,7 +54,11 @@ ValueId weigh(Op& op, ValueId counts) {
   const AttributeProto* weights = op.find("weights");
   if (mode == 1) counts = applyScalar(b, Function::Minimum, counts, 1);
   if (mode == 0 || weights == nullptr || weights->floats.empty()) return counts;
-  return apply(b, Function::Multiply, {counts, b.constant(floatList(weights->floats))});
+  // The weights are in the order of the pool.
+  const ValueId byColumn =
+      scatter(b, expand(b, b.scalar(0), sizeOfAxis(b, counts, 1)),
+              integerConstants(b, requiredList(op, "ngram_indexes")), b.constant(floatList(weights->floats)), 0);
+  return apply(b, Function::Multiply, {counts, byColumn});
 }
 
 }  // namespace
