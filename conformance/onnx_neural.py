@@ -80,7 +80,7 @@ def deformable_convolution() -> Node:
 def causal_convolution() -> Node:
     channels, size, dilation = between(1, 9), between(1, 4), between(1, 3)
     past = maybe(Fed(uniform([2, channels, (size - 1) * dilation])))
-    inputs = [Fed(uniform([2, channels, between(1, 6)])), uniform([channels, 1, size]), maybe(uniform([channels])), past]
+    inputs = [Fed(uniform([2, channels, between(0, 6)])), uniform([channels, 1, size]), maybe(uniform([channels])), past]
     activation = pick("none", "silu", "swish")
     return Node("CausalConvWithState", inputs, outputs=2, opset=29, by_reference=True, dilation=dilation, activation=activation)
 

@@ -68,7 +68,7 @@ struct AxisMap {
       if (rule != Coordinates::Region) continue;
       start = call.input(2).real(i);
       end = call.input(2).real(axes.size() + i);
-      require(std::isfinite(end - start), "the region is not finite");
+      require(std::isfinite(static_cast<float>(end - start)), "the region is not finite");
     }
   }
 

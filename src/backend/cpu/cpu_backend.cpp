@@ -44,6 +44,7 @@ constexpr const Kernel* kKernels[] = {
     &kNonZeroKernel,
     &kRunningSumKernel,
     &kLabelOfMaxKernel,
+    &kSuppressKernel,
 };
 
 bool computesNothing(const Call& call) {

@@ -120,6 +120,7 @@ extern const Kernel kSoftmaxKernel;
 extern const Kernel kLayerNormKernel;
 extern const Kernel kAttentionKernel;
 extern const Kernel kResizeKernel;
+extern const Kernel kSuppressKernel;
 extern const Kernel kLabelOfMaxKernel;
 extern const Kernel kRecurrentKernel;
 extern const Kernel kFoldKernel;

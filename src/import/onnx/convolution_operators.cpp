@@ -23,8 +23,8 @@ Shape staticShape(Builder& b, ValueId x) { return b.known(shapeOf(b, x), "the sh
 ValueId convolution(Op& op) {
   Builder& b = op.b;
   const Window window = windowOf(op, spatialAxesOf(op));
-  op.find("kernel_shape");  // The weight says the same.
-  staticShape(b, op.input(1));
+  op.find("kernel_shape");      // The weight says the same.
+  staticShape(b, op.input(1));  // The primitive needs it.
   return toChannelsFirst(b, spatialConv(b, toChannelsLast(b, op.input(0)), toChannelsLast(b, op.input(1)),
                                         op.optionalInput(2), window, op.integer("group", 1)));
 }
@@ -79,7 +79,9 @@ ValueId causalConvolution(Op& op) {
   requireRank(b.tensor(op.input(0)), 3, "the input");
   requireShape(b.tensor(op.input(1)), {b.shape(op.input(0))[1], 1, kUnknown}, "the weight");
   const Shape weight = staticShape(b, op.input(1));
-  const Window window{{1}, {op.integer("dilation", 1)}, Padding::Explicit, {0}, {0}};
+  // A convolution needs one window at least, so where the input may be empty there is one to spare.
+  const int64_t spare = b.shape(op.input(0))[2] > 0 ? 0 : 1;
+  const Window window{{1}, {op.integer("dilation", 1)}, Padding::Explicit, {0}, {spare}};
   window.check(1);
   const int64_t history = checkedMultiply(weight[2] - 1, window.dilations[0]);
   const bool activates = op.choice("activation", {"none", "silu", "swish"}) != 0;
@@ -89,9 +91,11 @@ ValueId causalConvolution(Op& op) {
   if (past != kNone) requireShape(b.tensor(past), {kUnknown, weight[0], history}, "the past state");
   const ValueId all = past == kNone ? pad(b, x, {1}, b.list({history}), b.list({0}), PadMode::Constant, kNone)
                                     : concat(b, {toChannelsLast(b, past), x}, 1);
-  const ValueId y = spatialConv(b, all, toChannelsLast(b, op.input(1)), op.optionalInput(2), window, weight[0]);
+  ValueId y = spatialConv(b, all, toChannelsLast(b, op.input(1)), op.optionalInput(2), window, weight[0]);
+  if (activates) y = apply(b, Silu, {y});
+  if (spare != 0) y = sliceAxis(b, y, 1, 0, -spare);
   const ValueId present = slice(b, all, {1}, sizeOfAxes(b, x, 1, 2), b.list({INT64_MAX}));
-  return op.many({toChannelsFirst(b, activates ? apply(b, Silu, {y}) : y), toChannelsFirst(b, present)});
+  return op.many({toChannelsFirst(b, y), toChannelsFirst(b, present)});
 }
 
 /// Where the taps of an ordinary convolution fall: [windows, taps, axes], from the images' outer edges.
