@@ -58,20 +58,20 @@ OCELLUS_KERNEL void scaleRow(const float* input, size_t length, float factor, fl
 }
 
 OCELLUS_KERNEL float exponentiate(float* scores, size_t length) {
-  constexpr float kLowest = -std::numeric_limits<float>::infinity();
   float* const end = scores + length;
-  Float4 even = splat(kLowest);
+  // A finite start makes zeros of a row that is all minus infinity.
+  Float4 even = splat(std::numeric_limits<float>::lowest());
   Float4 odd = even;
   for (const float* p = scores; p != end; p += 2 * kLanes) {
     even = max(even, load(p));
     odd = max(odd, load(p + kLanes));
   }
-  even = max(even, odd);
-  const float largest = std::max({even[0], even[1], even[2], even[3]});
-  const Float4 shift = splat(largest == kLowest ? 0 : largest);
+  Float4 largest = max(even, odd);
+  largest = max(largest, __builtin_shufflevector(largest, largest, 2, 3, 0, 1));
+  largest = max(largest, __builtin_shufflevector(largest, largest, 1, 0, 3, 2));
   Float4 sum{};
   for (float* p = scores; p != end; p += kLanes) {
-    const Float4 power = expOfNonPositive(load(p) - shift);
+    const Float4 power = expOfNonPositive(load(p) - largest);
     store(p, power);
     sum += power;
   }

@@ -82,7 +82,7 @@ void mapSilu(const Map& job) {
 
 void mapGelu(const Map& job) {
   mapLanes(job, [](Float4 x) {
-    const Float4 tail = constant(0.5F) * erfcOfNonNegative(abs(x) * constant(0.707106781F));
+    const Float4 tail = normalTail(abs(x));
     return x * (x < 0 ? tail : constant(1) - tail);
   });
 }

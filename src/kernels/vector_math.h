@@ -46,10 +46,18 @@ OCELLUS_INLINE Float4 exp(Float4 x) {
          (negative ? constant(0x1p-32F) : constant(0x1p32F));
 }
 
-/// exp(x) for x <= 0, with 0 in place of the denormals, which are slow on some CPUs.
+/// exp(x) for x <= 0, with 0 in place of nearly all denormals, which are slow on some CPUs. It has few
+/// enough constants to keep them in registers; the price is an error that grows to 4e-6 of the
+/// smallest results.
 OCELLUS_INLINE Float4 expOfNonPositive(Float4 x) {
-  const ExpParts<1> parts(x);
-  return as<Float4>(as<Int4>(parts.mantissa() * parts.power()) & ~(x < constant(-87)));
+  const Float4 log2OfE = constant(1.442695041F);
+  const Float4 shift = constant(0x1.8p23F + 127);
+  // At this bound the exponent's bits are all clear.
+  x = max(x, constant(-88));
+  const Float4 shifted = multiplyAdd(x, log2OfE, shift);
+  const Float4 fraction = multiplyAdd(x, log2OfE, shift - shifted);
+  return as<Float4>(as<Uint4>(shifted) << 23) *
+         polynomial(fraction, {0.00133001886F, 0.00966980926F, 0.0555056060F, 0.240222802F, 0.693147181F, 1.0F});
 }
 
 /// 1 + exp(-x): the divisor of a sigmoid.
@@ -75,6 +83,16 @@ OCELLUS_INLINE Float4 erfcOfNonNegative(Float4 x) {
   const Float4 t = constant(1) / polynomial(x, {0.3275911F, 1.0F});
   return t * polynomial(t, {1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) *
          expOfNonPositive(-x * x);
+}
+
+/// The chance that a standard normal number is above x >= 0, to 1e-6 absolute, and to 5e-7 when
+/// multiplied by x. A minimax fit of the form of Abramowitz and Stegun's 26.2.19, which needs no exp.
+OCELLUS_INLINE Float4 normalTail(Float4 x) {
+  Float4 power = polynomial(
+      x, {6.21684649e-6F, 4.66705824e-5F, 5.1273124e-5F, 0.00340929278F, 0.0220836997F, 0.0520739816F, 1.04427385F});
+  OCELLUS_UNROLL
+  for (int squarings = 0; squarings < 4; ++squarings) power *= power;
+  return constant(1) / power;
 }
 
 OCELLUS_INLINE Float4 erf(Float4 x) {

@@ -1,6 +1,7 @@
 #include "backend/cpu/conv.h"
 
 #include "backend/cpu/patch_product.h"
+#include "backend/cpu/slabs.h"
 #include "base/arithmetic.h"
 #include "kernels/gemm.h"
 #include "ops/convolution.h"
@@ -30,8 +31,8 @@ size_t packedFloats(const Call& call) {
 void pack(const Call& call, const float* weight, float* packed) {
   const auto [groups, outputs, depth] = GroupedMatrix(call);
   for (size_t group = 0; group < groups; ++group) {
-    kernels::packPanels(weight + group * outputs * depth, 1, depth, depth, outputs,
-                        packed + group * kernels::packedSize(depth, outputs));
+    Slabs(depth, outputs)
+        .pack(weight + group * outputs * depth, 1, depth, packed + group * kernels::packedSize(depth, outputs));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/conv.h"
 #include "backend/cpu/patch_product.h"
+#include "backend/cpu/slabs.h"
 #include "base/arithmetic.h"
 #include "kernels/gemm.h"
 #include "ops/convolution.h"
@@ -72,8 +73,9 @@ void pack(const Call& call, const float* weight, float* packed) {
                                         phase.taps[0][at.at(1)], phase.taps[1][at.at(2)], 0};
                      std::copy_n(weight + source.offset(strides), phases.channels, &matrix[ordinal * phases.channels]);
                    });
-      kernels::packPanels(matrix.data(), 1, phase.depth, phase.depth, phases.outputs,
-                          packed + phase.offset + group * kernels::packedSize(phase.depth, phases.outputs));
+      Slabs(phase.depth, phases.outputs)
+          .pack(matrix.data(), 1, phase.depth,
+                packed + phase.offset + group * kernels::packedSize(phase.depth, phases.outputs));
     }
   }
 }

@@ -1,6 +1,7 @@
 #include "ops/matmul.h"
 
 #include "backend/cpu/patch_product.h"
+#include "backend/cpu/slabs.h"
 #include "backend/cpu/weights.h"
 #include "base/arithmetic.h"
 #include "kernels/gemm.h"
@@ -21,7 +22,7 @@ struct WeightMatrix {
   size_t packedFloats() const { return kernels::packedSize(depth, outputs); }
 
   void pack(const float* weight, float* packed) const {
-    kernels::packPanels(weight, transposed ? 1 : outputs, transposed ? depth : 1, depth, outputs, packed);
+    Slabs(depth, outputs).pack(weight, transposed ? 1 : outputs, transposed ? depth : 1, packed);
   }
 
   bool transposed;

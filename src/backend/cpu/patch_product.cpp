@@ -1,5 +1,6 @@
 #include "backend/cpu/patch_product.h"
 
+#include "backend/cpu/slabs.h"
 #include "base/arithmetic.h"
 #include "kernels/gemm.h"
 #include "kernels/strided_copy.h"
@@ -10,8 +11,8 @@ namespace {
 using kernels::kGemmRowMultiple;
 using kernels::kPanelWidth;
 
-/// The weights that one pass over a block of rows reads: well inside the second cache.
-constexpr size_t kWeightChunkFloats = 32'768;
+/// So many weights stay in the second cache from one block of rows to the next.
+constexpr size_t kCachedWeights = 32'768;
 /// The inputs and outputs of a block of rows: about the first cache.
 constexpr size_t kBlockFloats = 8'192;
 
@@ -107,7 +108,7 @@ size_t PatchProduct::scratchFloats(size_t pixels) const {
 void PatchProduct::run(size_t firstPixel, size_t pixels, size_t firstColumn, size_t columns, Rows target,
                        const kernels::Finish& finish, float* scratch) const {
   const size_t patchSize = depth();
-  const size_t chunk = std::max(kWeightChunkFloats / patchSize / kPanelWidth, size_t{1}) * kPanelWidth;
+  const Slabs slabs(patchSize, outputs);
   for (size_t group = 0; group < groups; ++group) {
     Rows patches{scratch, patchSize};
     if (isPointwise()) {
@@ -115,18 +116,16 @@ void PatchProduct::run(size_t firstPixel, size_t pixels, size_t firstColumn, siz
     } else {
       gatherPatches(*this, group, firstPixel, pixels, scratch);
     }
-    const float* groupPanels = panels + group * roundUp(outputs, kPanelWidth) * patchSize;
-    for (size_t column = firstColumn; column < firstColumn + columns; column += chunk) {
-      kernels::gemm({.a = patches.data,
-                     .aStride = patches.pitch,
-                     .panels = groupPanels + column * patchSize,
-                     .c = target.at(0, group * outputs + column),
-                     .cStride = target.pitch,
-                     .rows = pixels,
-                     .depth = patchSize,
-                     .columns = std::min(chunk, firstColumn + columns - column),
-                     .finish = finish.at(0, group * outputs + column)});
-    }
+    slabs.multiply({.a = patches.data,
+                    .aStride = patches.pitch,
+                    .panels = panels + group * roundUp(outputs, kPanelWidth) * patchSize,
+                    .c = target.at(0, group * outputs),
+                    .cStride = target.pitch,
+                    .rows = pixels,
+                    .depth = patchSize,
+                    .columns = outputs,
+                    .finish = finish.at(0, group * outputs)},
+                   firstColumn, columns);
   }
 }
 
@@ -153,7 +152,7 @@ void addProductStep(Lowering& lowering, std::string_view kernel, const PatchProd
   const double cycles = static_cast<double>(weights) / 8 + static_cast<double>(width);
 
   // Weights that do not stay in cache are read again for each block of rows, so blocks must be long.
-  const size_t fewestRows = weights <= kWeightChunkFloats ? 24 : (product.isPointwise() ? 240 : 60);
+  const size_t fewestRows = weights <= kCachedWeights ? 24 : (product.isPointwise() ? 240 : 60);
   const size_t maxRows = std::max(kBlockFloats / (product.depth() + width), fewestRows);
   const ProductTasks tasks(lowering, pixels, maxRows, product.outputs, cycles, product.groups == 1,
                            !product.isPointwise());

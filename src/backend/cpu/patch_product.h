@@ -14,7 +14,7 @@ struct PatchProduct {
   /// In each group.
   size_t channels;
   size_t outputs;
-  /// The groups' panels, one set after the other.
+  /// Each group's matrix as Slabs packs it, one after the other.
   const float* panels;
 
   /// Rows of `channels` values, times one matrix.

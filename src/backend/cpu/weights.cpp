@@ -1,5 +1,6 @@
 #include "backend/cpu/weights.h"
 
+#include "backend/cpu/slabs.h"
 #include "base/arithmetic.h"
 #include "kernels/gemm.h"
 
@@ -22,7 +23,9 @@ std::shared_ptr<const Buffer> PackedWeight::winogradForm(const kernels::Winograd
   if (auto form = cached.lock()) return form;
   auto form = std::make_shared<const Buffer>(static_cast<int64_t>(kernels::packedSize(channels, outputs)) * 4 *
                                              static_cast<int64_t>(winograd.points()));
-  winograd.transformWeights(data(), channels, outputs, form->as<float>());
+  const Buffer panels(static_cast<int64_t>(packed_.size()));
+  Slabs(9 * channels, outputs).join(data(), panels.as<float>());
+  winograd.transformWeights(panels.as<float>(), channels, outputs, form->as<float>());
   cached = form;
   return form;
 }

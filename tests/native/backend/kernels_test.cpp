@@ -163,6 +163,22 @@ TEST(Kernels, MatrixProducts) {
   EXPECT_TRUE(seen.contains("matmul") && seen.contains("matmul.batched"));
 }
 
+TEST(Kernels, ProductsThatAreDeeperThanOneSlab) {
+  for (uint32_t seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const int64_t depth = random.between(321, 1000);
+    const int64_t columns = seed == 1 ? 401 : random.between(1, 30);
+    const bool transposed = random.coin();
+    const Tensor weight = random.tensor(transposed ? Shape{columns, depth} : Shape{depth, columns}, 0.1);
+    expectSameAsReference(
+        {random.tensor({random.between(1, 8), depth}), random.tensor({columns})}, [&](Builder& b, const Values& in) {
+          return Values{finishRandomly(b, matMul(b, in[0], b.constant(weight), in[1], transposed), seed)};
+        });
+  }
+  EXPECT_TRUE(checkConv({{1, 12, 12, 40}, {17, 3, 3, 40}, {}}, 2).contains("conv.winograd4"));
+}
+
 TEST(Kernels, Pooling) {
   for (uint32_t seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
