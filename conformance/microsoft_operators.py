@@ -1,21 +1,17 @@
 """The transformer operators of onnxruntime's own domain, as it computes them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
-import onnx
-import onnxruntime
-from numpy.typing import NDArray
 
 from cases import Case, write_cases
+from onnx_cases import RANDOM, Array, Fed, Node, model_of, onnx_case, results_of
 
-Array = NDArray[Any]
 # An input that is absent is None.
 Inputs = Sequence[Array | None]
 
-RANDOM = np.random.default_rng(0)
 BATCH, TOKENS, HEADS, DEPTH = 2, 5, 4, 16
 WIDTH = HEADS * DEPTH
 
@@ -32,49 +28,21 @@ def int32(values: object) -> Array:
     return np.array(values, np.int32)
 
 
-def named(inputs: Inputs) -> dict[str, Array]:
-    return {f"x{i}": array for i, array in enumerate(inputs) if array is not None}
+def node_of(kind: str, inputs: Inputs, outputs: int = 1, **attributes: Any) -> Node:
+    """Vectors and matrices of floats are weights, which the model stores."""
+    ports = [x if x is None or (x.dtype == np.float32 and x.ndim <= 2) else Fed(x) for x in inputs]
+    return Node(kind, ports, outputs, **attributes)
 
 
-def model_of(
-    operator: str, inputs: Inputs, outputs: Sequence[str], attributes: Mapping[str, object], open_sizes: bool = False
-) -> bytes:
-    helper = onnx.helper
-    domain, _, name = operator.rpartition(".")
-    names = ["" if array is None else f"x{i}" for i, array in enumerate(inputs)]
-    ports = [
-        helper.make_tensor_value_info(
-            port, helper.np_dtype_to_tensor_dtype(x.dtype), [None] * x.ndim if open_sizes else x.shape
-        )
-        for port, x in named(inputs).items()
-    ]
-    node = helper.make_node(name, names, outputs, domain=domain, **attributes)
-    graph = helper.make_graph([node], name, ports, [onnx.ValueInfoProto(name=output) for output in outputs if output])
-    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
-    return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
+def run(kind: str, inputs: Inputs, **attributes: Any) -> Array:
+    node = node_of(kind, inputs, **attributes)
+    return results_of(node, model_of(node, False))[0]
 
 
-def run(operator: str, inputs: Inputs, outputs: Sequence[str] = ("y",), **attributes: object) -> dict[str, Array]:
-    session = onnxruntime.InferenceSession(model_of(operator, inputs, outputs, attributes))
-    wanted = [output for output in outputs if output]
-    return dict(zip(wanted, session.run(wanted, named(inputs)), strict=True))
-
-
-def case(
-    name: str,
-    inputs: Inputs,
-    outputs: Sequence[str] = ("y",),
-    expected: Mapping[str, Array] | None = None,
-    **attributes: Any,
-) -> Case:
+def case(name: str, inputs: Inputs, outputs: int = 1, expected: Array | None = None, **attributes: Any) -> Case:
     """What onnxruntime runs only on a GPU needs `expected`, from operators that it has on the CPU."""
-    operator = name if name == "SimplifiedLayerNormalization" else f"com.microsoft.{name}"
-    return {
-        "name": f"{name} {[None if x is None else x.shape for x in inputs]} {attributes}",
-        "model": model_of(operator, inputs, outputs, attributes, open_sizes=RANDOM.random() < 0.5),
-        "inputs": named(inputs),
-        "expected": expected or run(operator, inputs, outputs, **attributes),
-    }
+    kind = name if name == "SimplifiedLayerNormalization" else f"com.microsoft.{name}"
+    return onnx_case(node_of(kind, inputs, outputs, **attributes), [] if expected is None else [expected])
 
 
 def activations() -> Iterator[Case]:
@@ -83,9 +51,9 @@ def activations() -> Iterator[Case]:
     yield from (case(name, [x, bias]) for name in ("BiasGelu", "FastGelu"))
     yield case("QuickGelu", [x], alpha=0.6)
     left, right = np.split(x + bias, 2, axis=-1)
-    yield case("BiasSplitGelu", [x, bias], expected={"y": left * run("com.microsoft.Gelu", [right.copy()])["y"]})
+    yield case("BiasSplitGelu", [x, bias], expected=left * run("com.microsoft.Gelu", [right.copy()]))
     skip = normal(*x.shape)
-    yield case("BiasAdd", [x, bias, skip], expected={"y": x + bias + skip})
+    yield case("BiasAdd", [x, bias, skip], expected=x + bias + skip)
 
 
 def products() -> Iterator[Case]:
@@ -102,29 +70,26 @@ def norms() -> Iterator[Case]:
     x, scale, shift, bias = normal(BATCH, TOKENS, 22), normal(22), normal(22), normal(22)
     yield case("SimplifiedLayerNormalization", [x, scale], epsilon=0.1)
     yield case("SimplifiedLayerNormalization", [x, normal(TOKENS, 22)], axis=1)
-    for skip, outputs in product((normal(*x.shape), normal(TOKENS, 22)), (["y"], ["y", "", "", "sum"])):
+    for skip, outputs in product((normal(*x.shape), normal(TOKENS, 22)), (1, 4)):
         yield case("SkipLayerNormalization", [x, skip, scale], outputs)
         yield case("SkipLayerNormalization", [x, skip, scale, shift, bias], outputs, epsilon=0.1)
         yield case("SkipSimplifiedLayerNormalization", [x, skip, scale], outputs)
         yield case("SkipSimplifiedLayerNormalization", [x, skip, scale, bias], outputs, epsilon=0.1)
-    for name in ("SkipLayerNormalization", "SkipSimplifiedLayerNormalization"):
-        yield case(name, [x, normal(*x.shape), scale], ["y", "mean", "inverse"])
 
     words, segments, positions = (integers(limit, BATCH, TOKENS) for limit in (9, 2, 7))
     tables = [normal(9, 22), normal(7, 22), normal(2, 22)]
     mask = int32([[1, 1, 1, 0, 0], [1, 1, 1, 1, 1]])
-    outputs = ["y", "lengths", "sum"]
-    yield case("EmbedLayerNormalization", [words, None, *tables[:2], None, scale, shift], outputs[:2])
+    yield case("EmbedLayerNormalization", [words, None, *tables[:2], None, scale, shift], 2)
     for given in (None, positions, positions[:1]):
-        yield case("EmbedLayerNormalization", [words, segments, *tables, scale, shift, mask, given], outputs, epsilon=0.1)
+        yield case("EmbedLayerNormalization", [words, segments, *tables, scale, shift, mask, given], 3, epsilon=0.1)
 
     image, vectors = normal(BATCH, 12, 3, 5), [normal(12), normal(12)]
-    plain = run("GroupNormalization", [image, *vectors], num_groups=3, epsilon=0.1)["y"]
+    plain = run("GroupNormalization", [image, *vectors], num_groups=3, epsilon=0.1)
     for activation, last in product((0, 1), repeat=2):
         y = plain / (1 + np.exp(-plain)) if activation else plain
         given, y = (np.moveaxis(array, 1, 3 if last else 1).copy() for array in (image, y))
         attributes: dict[str, Any] = {"groups": 3, "epsilon": 0.1, "activation": activation, "channels_last": last}
-        yield case("GroupNorm", [given, *vectors], expected={"y": y}, **attributes)
+        yield case("GroupNorm", [given, *vectors], expected=y, **attributes)
 
 
 def angle_tables(pairs: int) -> list[Array]:
@@ -152,7 +117,7 @@ def projected_attention() -> Iterator[Case]:
     inputs = [normal(BATCH, TOKENS, 10), normal(10, 3 * WIDTH, scale=0.3), normal(3 * WIDTH)]
     for past, causal in product((0, 3), (0, 1)):
         cache = normal(2, BATCH, HEADS, past, DEPTH) if past else None
-        outputs = ["y", "present"] if past else ["y"]
+        outputs = 2 if past else 1
         for mask in masks(past + TOKENS):
             yield case("Attention", [*inputs, mask, cache], outputs, num_heads=HEADS, unidirectional=causal)
     yield case("Attention", [*inputs, int32([4, 5, 1, 2])], num_heads=HEADS, mask_filter_value=-2.0, scale=0.1)
@@ -167,7 +132,7 @@ def multi_head_attention() -> Iterator[Case]:
         for mask in masks(past + TOKENS):
             bias = normal(BATCH, 1, TOKENS, past + TOKENS) if causal else None
             inputs = [query, key, value, normal(3 * WIDTH), mask, bias, *cache]
-            yield case("MultiHeadAttention", inputs, ["y", "keys", "values"], num_heads=HEADS, unidirectional=causal)
+            yield case("MultiHeadAttention", inputs, 3, num_heads=HEADS, unidirectional=causal)
     yield case("MultiHeadAttention", [query, normal(BATCH, 9, WIDTH), normal(BATCH, 9, 24)], num_heads=HEADS, scale=0.1)
     earlier = [normal(BATCH, HEADS, 9, DEPTH) for _ in range(2)]
     yield case("MultiHeadAttention", [query, *earlier, normal(3 * WIDTH)], num_heads=HEADS)
@@ -203,9 +168,8 @@ def grouped_attention() -> Iterator[Case]:
         if packed:
             positions = integers(30, batch, 1) + np.arange(tokens) if any(filled) else None
             inputs += [positions, normal(batch, 1, tokens, total)]
-        yield case("GroupQueryAttention", inputs, ["y", "keys", "values"], num_heads=HEADS, kv_num_heads=2, **attributes)
+        yield case("GroupQueryAttention", inputs, 3, num_heads=HEADS, kv_num_heads=2, **attributes)
 
 
 FAMILIES = [activations, products, norms, rotations, projected_attention, multi_head_attention, grouped_attention]
-onnxruntime.set_default_logger_severity(3)
 write_cases(each for family in FAMILIES for each in family())

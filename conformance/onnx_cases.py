@@ -89,22 +89,29 @@ def model_of(node: Node, open_sizes: bool) -> onnx.ModelProto:
     return helper.make_model(helper.make_graph([only], node.kind, ports, results, stored), opset_imports=opsets, ir_version=10)
 
 
-def onnx_case(node: Node) -> Case:
-    """Half of the models leave the sizes of their inputs open."""
-    model = model_of(node, chance())
-    feeds = {name: value.array for name, value in node.inputs.items() if isinstance(value, Fed)}
+def feeds_of(node: Node) -> dict[str, Array]:
+    return {name: value.array for name, value in node.inputs.items() if isinstance(value, Fed)}
+
+
+def results_of(node: Node, model: onnx.ModelProto) -> list[Array]:
     if node.by_reference:
-        results = ReferenceEvaluator(model).run(None, feeds)
+        results = ReferenceEvaluator(model).run(None, feeds_of(node))
     else:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        results = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)
-    expected = {name: np.asarray(result) for name, result in zip(node.outputs, results)}
+        results = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds_of(node))
+    return [np.asarray(result) for result in results]
+
+
+def onnx_case(node: Node, results: Sequence[Array] = ()) -> Case:
+    """Half of the models leave the sizes of their inputs open. `results` are for a node that nothing here can run."""
+    model = model_of(node, chance())
+    expected = dict(zip(node.outputs, results or results_of(node, model)))
     shapes = [getattr(value.array if isinstance(value, Fed) else value, "shape", None) for value in node.inputs.values()]
     return {
         "name": f"{node.kind}-{node.opset} {shapes} {node.attributes}",
         "model": model.SerializeToString(),
-        "inputs": feeds,
+        "inputs": feeds_of(node),
         "expected": expected,
         "tolerances": {
             name: TOLERANCE * float(np.abs(result).max(initial=1)) if result.dtype.kind == "f" else 0

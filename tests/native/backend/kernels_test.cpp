@@ -176,7 +176,7 @@ TEST(Kernels, ProductsThatAreDeeperThanOneSlab) {
           return Values{finishRandomly(b, matMul(b, in[0], b.constant(weight), in[1], transposed), seed)};
         });
   }
-  EXPECT_TRUE(checkConv({{1, 12, 12, 40}, {17, 3, 3, 40}, {}}, 2).contains("conv.winograd4"));
+  EXPECT_TRUE(checkConv({{1, 18, 18, 40}, {24, 3, 3, 40}, {}}, 2).contains("conv.winograd4"));
 }
 
 TEST(Kernels, Pooling) {
