@@ -62,7 +62,13 @@ class Node:
     """An input or an attribute that is None is left out. `by_reference` asks ONNX's reference code, not onnxruntime."""
 
     def __init__(
-        self, kind: str, inputs: Sequence[Any], outputs: int = 1, opset: int = 22, by_reference: bool = False, **attributes: Any
+        self,
+        kind: str,
+        inputs: Sequence[Any],
+        outputs: int = 1,
+        opset: int = 22,
+        by_reference: bool = False,
+        **attributes: Any,
     ) -> None:
         self.domain, _, self.kind = kind.rpartition(".")
         self.inputs = {f"x{i}": value for i, value in enumerate(inputs)}
@@ -86,7 +92,9 @@ def model_of(node: Node, open_sizes: bool) -> onnx.ModelProto:
     only = helper.make_node(node.kind, names, node.outputs, domain=node.domain, **node.attributes)
     results = [helper.make_empty_tensor_value_info(name) for name in node.outputs]
     opsets = [helper.make_opsetid("", node.opset), *([helper.make_opsetid(node.domain, 1)] if node.domain else [])]
-    return helper.make_model(helper.make_graph([only], node.kind, ports, results, stored), opset_imports=opsets, ir_version=10)
+    return helper.make_model(
+        helper.make_graph([only], node.kind, ports, results, stored), opset_imports=opsets, ir_version=10
+    )
 
 
 def feeds_of(node: Node) -> dict[str, Array]:
@@ -107,7 +115,9 @@ def onnx_case(node: Node, results: Sequence[Array] = ()) -> Case:
     """Half of the models leave the sizes of their inputs open. `results` are for a node that nothing here can run."""
     model = model_of(node, chance())
     expected = dict(zip(node.outputs, results or results_of(node, model)))
-    shapes = [getattr(value.array if isinstance(value, Fed) else value, "shape", None) for value in node.inputs.values()]
+    shapes = [
+        getattr(value.array if isinstance(value, Fed) else value, "shape", None) for value in node.inputs.values()
+    ]
     return {
         "name": f"{node.kind}-{node.opset} {shapes} {node.attributes}",
         "model": model.SerializeToString(),

@@ -43,9 +43,18 @@ def convolution() -> Node:
     inputs = [x, Fed(weight) if chance(0.2) else weight, bias]
     if chance(0.7):
         return Node("Conv", inputs, group=groups, **attributes)
-    activation, count = pick(("Relu", 0), ("Tanh", 0), ("Sigmoid", 0), ("LeakyRelu", 1), ("Clip", 2), ("HardSigmoid", 2))
+    activation, count = pick(
+        ("Relu", 0), ("Tanh", 0), ("Sigmoid", 0), ("LeakyRelu", 1), ("Clip", 2), ("HardSigmoid", 2)
+    )
     parameters = [0.2, 0.6][:count] or None
-    return Node("com.microsoft.FusedConv", inputs, group=groups, activation=activation, activation_params=parameters, **attributes)
+    return Node(
+        "com.microsoft.FusedConv",
+        inputs,
+        group=groups,
+        activation=activation,
+        activation_params=parameters,
+        **attributes,
+    )
 
 
 def transposed_convolution() -> Node:
@@ -73,16 +82,29 @@ def deformable_convolution() -> Node:
     kernel, batch, groups, parts = attributes["kernel_shape"], between(1, 2), between(1, 2), pick(1, 2, 4)
     windows, taps = window_counts(sizes, kernel, attributes), parts * math.prod(kernel)
     offsets, mask = Fed(uniform([batch, 2 * taps, *windows], -3, 3)), Fed(uniform([batch, taps, *windows]))
-    inputs = [Fed(uniform([batch, 4, *sizes])), uniform([6, 4 // groups, *kernel]), offsets, maybe(uniform([6])), maybe(mask)]
+    inputs = [
+        Fed(uniform([batch, 4, *sizes])),
+        uniform([6, 4 // groups, *kernel]),
+        offsets,
+        maybe(uniform([6])),
+        maybe(mask),
+    ]
     return Node("DeformConv", inputs, group=groups, offset_group=parts, **attributes)
 
 
 def causal_convolution() -> Node:
     channels, size, dilation = between(1, 9), between(1, 4), between(1, 3)
     past = maybe(Fed(uniform([2, channels, (size - 1) * dilation])))
-    inputs = [Fed(uniform([2, channels, between(0, 6)])), uniform([channels, 1, size]), maybe(uniform([channels])), past]
+    inputs = [
+        Fed(uniform([2, channels, between(0, 6)])),
+        uniform([channels, 1, size]),
+        maybe(uniform([channels])),
+        past,
+    ]
     activation = pick("none", "silu", "swish")
-    return Node("CausalConvWithState", inputs, outputs=2, opset=29, by_reference=True, dilation=dilation, activation=activation)
+    return Node(
+        "CausalConvWithState", inputs, outputs=2, opset=29, by_reference=True, dilation=dilation, activation=activation
+    )
 
 
 def columns() -> Node:
@@ -148,7 +170,14 @@ def recurrent() -> Node:
     ]
     if kind == "LSTM":
         values += [maybe(Fed(uniform(state))), maybe(uniform([count, 3 * size], -0.5, 0.5))]
-    return Node(kind, values, outputs=3 if kind == "LSTM" else 2, by_reference=batch_first, layout=int(batch_first), **attributes)
+    return Node(
+        kind,
+        values,
+        outputs=3 if kind == "LSTM" else 2,
+        by_reference=batch_first,
+        layout=int(batch_first),
+        **attributes,
+    )
 
 
 def resize() -> Node:
@@ -156,7 +185,14 @@ def resize() -> Node:
     rank = between(1, 5)
     shape = several(rank, 2, 6)
     axes = [axis for axis in range(rank) if chance()] or [rank - 1]
-    rules = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric", "align_corners", "tf_crop_and_resize"]
+    rules = [
+        "half_pixel",
+        "half_pixel_symmetric",
+        "pytorch_half_pixel",
+        "asymmetric",
+        "align_corners",
+        "tf_crop_and_resize",
+    ]
     mode, rule = pick("nearest", "linear", "cubic"), pick(*rules)
     attributes: dict[str, Any] = {"mode": mode, "coordinate_transformation_mode": rule, "axes": axes}
     if mode == "nearest":
@@ -230,7 +266,15 @@ def fourier() -> Node:
     shape, axis = several(rank, 1, 4), between(0, rank - 2)
     shape[axis], shape[-1] = pick(2, 5, 8, 18, 31, 137), 1 + inverse if onesided else between(1, 2)
     inputs = [Fed(uniform(shape)), maybe(np.array(between(2, 40))), np.array(axis - rank) if opset == 20 else None]
-    return Node("DFT", inputs, opset=opset, by_reference=True, inverse=inverse, onesided=onesided, axis=axis if opset == 17 else None)
+    return Node(
+        "DFT",
+        inputs,
+        opset=opset,
+        by_reference=True,
+        inverse=inverse,
+        onesided=onesided,
+        axis=axis if opset == 17 else None,
+    )
 
 
 def short_time_fourier() -> Node:
@@ -254,7 +298,9 @@ def normalisation() -> Node:
     shape = [between(2, 3), channels, *several(between(1, 3), 2, 4)]
     x, kind = Fed(uniform(shape, -1, 3)), between(0, 3)
     if kind == 0:
-        return Node("GroupNormalization", [x, uniform([channels]), uniform([channels])], num_groups=groups, epsilon=0.01)
+        return Node(
+            "GroupNormalization", [x, uniform([channels]), uniform([channels])], num_groups=groups, epsilon=0.01
+        )
     if kind == 1:
         return Node("InstanceNormalization", [x, uniform([channels]), uniform([channels])], epsilon=0.01)
     statistics = [uniform([channels] if kind == 2 else shape[1:], 0.1, 1) for _ in range(4)]
@@ -267,15 +313,17 @@ def loss() -> Node:
     classes, rest = between(2, 5), several(between(0, 2), 1, 3)
     labels, ignored = integers([4, *rest], 0, classes - 1), pick(None, 1, -100)
     labels.flat[0], labels.flat[1] = 0, 0 if ignored is None else ignored
-    kind, outputs = pick(("NegativeLogLikelihoodLoss", 1), ("SoftmaxCrossEntropyLoss", 1), ("SoftmaxCrossEntropyLoss", 2))
+    kind, outputs = pick(
+        ("NegativeLogLikelihoodLoss", 1), ("SoftmaxCrossEntropyLoss", 1), ("SoftmaxCrossEntropyLoss", 2)
+    )
     inputs = [Fed(uniform([4, classes, *rest], -3, 3)), Fed(labels), maybe(uniform([classes], 0.1, 1))]
     return Node(kind, inputs, outputs=outputs, reduction=pick("none", "sum", "mean"), ignore_index=ignored)
 
 
 MAKERS: list[Callable[[], Node]] = [
     convolution, transposed_convolution, deformable_convolution, causal_convolution, columns, pool, pool, unpool,
-    recurrent, recurrent, recurrent, resize, resize, resize, image_resize, affine_grid, region_pool, suppression, fourier,
-    short_time_fourier, table, normalisation, loss,
+    recurrent, recurrent, recurrent, resize, resize, resize, image_resize, affine_grid, region_pool, suppression,
+    fourier, short_time_fourier, table, normalisation, loss,
 ]  # fmt: skip
 
 
