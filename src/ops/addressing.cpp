@@ -114,18 +114,15 @@ SliceWalk walkOf(const Call& call) {
           static_cast<size_t>(countOf(block, lastCut, rank))};
 }
 
-void forEachSlice(const SliceWalk& walk, const Tensor& indices, FunctionRef<void(size_t, size_t)> visit) {
-  if (walk.sliceLength == 0) return;
-  forEachIndex(walk.extent, [&](const Index& at, size_t ordinal) {
-    int64_t offset = at.offset(walk.dataStrides);
-    const auto first = static_cast<size_t>(at.offset(walk.indexStrides));
-    for (size_t i = 0; i < walk.limits.size(); ++i) {
-      const int64_t index = indices.integer(first + i);
-      if (index < -walk.limits[i] || index >= walk.limits[i]) rejectIndex(index, walk.limits[i]);
-      offset += (index < 0 ? index + walk.limits[i] : index) * walk.steps[i];
-    }
-    visit(ordinal * walk.sliceLength, static_cast<size_t>(offset));
-  });
+int64_t offsetOfSlice(const SliceWalk& walk, const Tensor& indices, size_t ordinal) {
+  int64_t offset = offsetOfOrdinal(ordinal, walk.extent, walk.dataStrides, walk.extent.size());
+  const auto first = static_cast<size_t>(offsetOfOrdinal(ordinal, walk.extent, walk.indexStrides, walk.extent.size()));
+  for (size_t i = 0; i < walk.limits.size(); ++i) {
+    const int64_t index = indices.integer(first + i);
+    if (index < -walk.limits[i] || index >= walk.limits[i]) rejectIndex(index, walk.limits[i]);
+    offset += (index < 0 ? index + walk.limits[i] : index) * walk.steps[i];
+  }
+  return offset;
 }
 
 void rejectIndex(int64_t index, int64_t limit) {

@@ -27,8 +27,8 @@ struct SliceWalk {
 /// All shapes are static.
 SliceWalk walkOf(const Call& call);
 
-/// Visits each slice with its offsets in the packed tensor and in x.
-void forEachSlice(const SliceWalk& walk, const Tensor& indices, FunctionRef<void(size_t packed, size_t offset)> visit);
+/// Where the slice with this ordinal lies in x. Throws INVALID_INPUT for an index that is out of range.
+int64_t offsetOfSlice(const SliceWalk& walk, const Tensor& indices, size_t ordinal);
 
 /// Throws INVALID_INPUT.
 [[noreturn]] void rejectIndex(int64_t index, int64_t limit);

@@ -18,6 +18,14 @@ void evaluateShape(const Call& call) {
   }
 }
 
+/// Visits each slice with its offsets in the packed tensor and in x.
+void forEachSlice(const SliceWalk& walk, const Tensor& indices, FunctionRef<void(size_t packed, size_t offset)> visit) {
+  if (walk.sliceLength == 0) return;
+  for (size_t i = 0, count = static_cast<size_t>(elementCount(walk.extent)); i < count; ++i) {
+    visit(i * walk.sliceLength, static_cast<size_t>(offsetOfSlice(walk, indices, i)));
+  }
+}
+
 void evaluateGather(const Call& call) {
   const size_t size = elementSize(call.output().dtype());
   const SliceWalk walk = walkOf(call);

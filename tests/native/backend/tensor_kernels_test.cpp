@@ -146,6 +146,43 @@ TEST(TensorKernels, GathersAndScatters) {
   }
 }
 
+TEST(TensorKernels, ScattersOfConstantBlocksBecomeCopies) {
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Shape shape{random.between(1, 3), random.between(2, 6), random.between(1, 5)};
+    const bool shuffles = seed % 3 == 0;
+    const auto recipe = [&](Builder& b, const Values& in) {
+      ValueId x = in[0];
+      for (int write = 0; write < 3; ++write) {
+        const int64_t depth = random.between(1, 3);
+        ValueId old = x;
+        Dims start;
+        for (int64_t axis = 0; axis < depth; ++axis) {
+          const int64_t first = random.coin() ? 0 : random.between(0, shape[axis] - 1);
+          start.append(first);
+          old = sliceAxis(b, old, axis, first, random.coin() ? shape[axis] : random.between(first + 1, shape[axis]));
+        }
+        const Shape extent = b.shape(old).slice(0, depth);
+        Shape listed = extent;
+        listed.append(depth);
+        const Tensor points = Tensor::allocate(Int64, listed);
+        forEachIndex(extent, [&](const Index& at, size_t ordinal) {
+          const size_t count = points.count() / depth;
+          // The first and last stay, so that it still looks like a block.
+          const size_t place = shuffles && ordinal != 0 && ordinal + 1 != count ? count - 1 - ordinal : ordinal;
+          for (int64_t axis = 0; axis < depth; ++axis)
+            points.store(place * depth + axis, {.integer = start[axis] + at.at(axis)});
+        });
+        x = scatterNd(b, x, b.constant(points), applyScalar(b, Add, old, 1));
+      }
+      return Values{x};
+    };
+    const Kernels kernels = expectSameAsReference({random.tensor(shape)}, recipe, 0);
+    EXPECT_TRUE(shuffles || !kernels.contains("scatter"));
+  }
+}
+
 TEST(TensorKernels, ABadIndexIsNamedBeforeAnythingIsWritten) {
   for (const double index : {3.0, -4.0, 0x1p32, -0x1p63}) {
     const Tensors inputs{counting({2, 3}), tensorOf({2, 2}, {0, 0, 1, index}, Int64)};
