@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "import/onnx/proto.h"
+#include "kernels/map.h"
 #include "ops/bit_cast.h"
 #include "ops/elementwise.h"
 #include "ops/indexing.h"
@@ -14,6 +15,13 @@ using namespace ops;
 ValueId castTo(Builder& b, ValueId x, int64_t elementType) {
   const DType dtype = dtypeOf(elementType);
   if ((elementType != kFloat16 && elementType != kBfloat16) || elementSize(b.dtype(x)) == 1) return cast(b, x, dtype);
+  if (const Tensor* weights = b.graph().constant(x); weights && weights->dtype() == dtype && weights->count() != 0) {
+    // Models of mixed precision cast all their weights, for which folding by reference code takes seconds.
+    const Tensor rounded = Tensor::allocate(dtype, weights->shape());
+    const auto kernel = elementType == kFloat16 ? kernels::mapRoundToFloat16 : kernels::mapRoundToBfloat16;
+    kernel({{{weights->data(), 0, 4}}, rounded.data(), 0, 1, rounded.count()});
+    return b.constant(rounded);
+  }
   const Function rounding = elementType == kFloat16 ? Function::RoundToFloat16 : Function::RoundToBfloat16;
   return cast(b, apply(b, rounding, {isFloat(b.dtype(x)) ? x : cast(b, x, dtype)}), dtype);
 }

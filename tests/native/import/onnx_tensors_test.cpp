@@ -14,6 +14,9 @@ constexpr int64_t kUint8 = 2, kUint16 = 4;
 TEST(OnnxTensors, ACastToFloat16Rounds) {
   EXPECT_TRUE(gives(Onnx({2}).node("Cast", {"x"}, {integer("to", kFloat16)}).file(), tensorOf({2}, {2049, 7e4}),
                     tensorOf({2}, {2048, INFINITY})));
+  const File weights =
+      Onnx({1}).floats("w", {5}, {2049, 2051, 7e4, 1e-9, -1}).node("Cast", {"w"}, {integer("to", kFloat16)}).file();
+  EXPECT_TRUE(gives(weights, counting({1}), tensorOf({5}, {2048, 2052, INFINITY, 0, -1})));
 }
 
 TEST(OnnxTensors, BitsBecomeAFloat16ButDoNotComeFromOne) {
