@@ -182,6 +182,8 @@ bool usesRelaxedSimd() { return kRelaxed; }
 
 void useTallTiles() { tileRows = kMaxTileRows; }
 
+bool usesTallTiles() { return tileRows != kSafeTileRows; }
+
 size_t packedSize(size_t depth, size_t columns) {
   const auto padded = static_cast<int64_t>(roundUp(columns, kPanelWidth));
   return toSize(checkedMultiply(padded * 4, static_cast<int64_t>(depth))) / 4;

@@ -13,6 +13,7 @@ inline constexpr size_t kGemmRowMultiple = 12;
 /// For an engine whose compiler keeps the largest tile in registers: it is 7% faster there, and 40%
 /// slower where it is spilled. Results do not change. Call it before any product.
 void useTallTiles();
+bool usesTallTiles();
 
 size_t packedSize(size_t depth, size_t columns);
 

@@ -78,6 +78,7 @@ template <Form kForm>
 OCELLUS_INLINE void addQuad(v128_t (&sums)[4], const v128_t (&taps)[4], v128_t none, const uint8_t* weights) {
   if constexpr (kForm == Form::Pairs) {
     addTapPair(sums, taps[0], taps[1], none, weights);
+    settle(sums);
     addTapPair(sums, taps[2], taps[3], none, weights + 64);
   } else {
     const v128_t low[2] = {zipLowBytes(taps[0], taps[1]), zipLowBytes(taps[2], taps[3])};
@@ -112,7 +113,8 @@ OCELLUS_KERNEL void storeWords(const IntegerOutput& output, const ChannelTerms* 
   const Float4 high = splat(output.finish.high);
   for (size_t v = 0; v < 4 && 4 * v < count; ++v) {
     const bool raw = output.kind == IntegerOutput::Kind::Sums;
-    storeBytesUpTo(target + 16 * v, raw ? sums[v] : as<v128_t>(clamp(scaled(sums[v], terms[v]), low, high)),
+    storeBytesUpTo(target + 16 * v,
+                   raw ? sums[v] : as<v128_t>(clamp(scaled(sums[v], terms[v]) + load(terms[v].bias), low, high)),
                    (count - 4 * v) * 4);
   }
 }
@@ -142,6 +144,7 @@ OCELLUS_KERNEL void convolveRow(const IntegerDepthwise& job, Table table, uint8_
       const auto add = [&](size_t quad) __attribute__((always_inline)) {
         const size_t tap = 4 * quad;
         addQuad<kForm>(sums, {tapAt(tap), tapAt(tap + 1), tapAt(tap + 2), tapAt(tap + 3)}, helper, weights);
+        settle(sums);
         weights += quadBytes(kForm);
       };
       if constexpr (Quads != 0) {
@@ -154,9 +157,9 @@ OCELLUS_KERNEL void convolveRow(const IntegerDepthwise& job, Table table, uint8_
       weights += quadBytes(kForm);
 
       if constexpr (ToBytes) {
-        const v128_t bytes = ByteRounder(job.output.levels)
-                                 .bytes({scaled(sums[0], terms[0]), scaled(sums[1], terms[1]),
-                                         scaled(sums[2], terms[2]), scaled(sums[3], terms[3])});
+        const v128_t bytes = roundToBytes({scaled(sums[0], terms[0]), scaled(sums[1], terms[1]),
+                                           scaled(sums[2], terms[2]), scaled(sums[3], terms[3])},
+                                          job.output.levels);
         storeBytesUpTo(target + channel, bytes, channels - channel);
       } else {
         storeWords(job.output, terms, sums, channels - channel, target + channel * 4);
@@ -231,8 +234,7 @@ void findDepthwiseTerms(const ChannelNumbers& numbers, const DepthwiseHeader& we
   const uint32_t unseen = weights.form != Form::Pairs && dotProduct() == DotProduct::Signed ? 128 : 0;
   const uint32_t factor = unseen - (numbers.padding() ^ numbers.inputFlip);
   for (size_t channel = 0; channel < roundUp(channels, kDepthwiseGroup); channel += kLanes, ++terms) {
-    wasm_v128_store(terms->start, as<v128_t>(as<Uint4>(wasm_v128_load(weights.sums() + channel)) * factor));
-    setScaling(*terms, numbers, channel);
+    setTerms(*terms, as<Uint4>(wasm_v128_load(weights.sums() + channel)) * factor, numbers, channel);
   }
 }
 

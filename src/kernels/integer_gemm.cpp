@@ -25,17 +25,22 @@ OCELLUS_INLINE void finishTile(const v128_t (&sums)[Rows][2], const ChannelTerms
   const size_t stride = output.stride;
   if (output.kind == Bytes) {
     uint8_t* target = output.data + row * stride + column;
-    // Scale and bias are loaded anew for each row: there are no registers to keep them in.
-    const ByteRounder rounder(output.levels);
     const auto halvesOf = [&](size_t r) {
-      return rounder.halves(scaled(sums[r][0], terms[0]), scaled(sums[r][1], terms[1]));
+      return roundToHalves(scaled(sums[r][0], terms[0]), scaled(sums[r][1], terms[1]), output.levels);
     };
+    // Two rows to a vector.
+    v128_t bytes[(Rows + 1) / 2];
+    OCELLUS_UNROLL
+    for (size_t r = 0; r < Rows; r += 2)
+      bytes[r / 2] = wasm_u8x16_narrow_i16x8(halvesOf(r), halvesOf(std::min(r + 1, Rows - 1)));
+    if (!output.levels.onlySaturates) {
+      OCELLUS_UNROLL
+      for (v128_t& pair : bytes) pair = clampAndFlip(pair, output.levels);
+    }
     OCELLUS_UNROLL
     for (size_t r = 0; r < Rows; r += 2) {
-      const v128_t first = halvesOf(r);
-      const v128_t bytes = rounder.bytes(first, r + 1 < Rows ? halvesOf(r + 1) : first);
-      wasm_v128_store64_lane(target + r * stride, bytes, 0);
-      if (r + 1 < Rows) wasm_v128_store64_lane(target + (r + 1) * stride, bytes, 1);
+      wasm_v128_store64_lane(target + r * stride, bytes[r / 2], 0);
+      if (r + 1 < Rows) wasm_v128_store64_lane(target + (r + 1) * stride, bytes[r / 2], 1);
     }
     return;
   }
@@ -105,7 +110,7 @@ OCELLUS_KERNEL void finishFloats(const IntegerGemm& job) {
     const float* residual = finish.at(row, 0).residual;
     const ChannelTerms* terms = job.terms;
     for (size_t column = 0; column < columns; column += kLanes, ++terms) {
-      Float4 value = scaled(wasm_v128_load(values + column), *terms);
+      Float4 value = scaled(wasm_v128_load(values + column), *terms) + load(terms->bias);
       if (residual) value += load(residual + column);
       store(values + column, clamp(value, low, high));
     }
@@ -113,8 +118,9 @@ OCELLUS_KERNEL void finishFloats(const IntegerGemm& job) {
 }
 
 using TileKernel = void (*)(const IntegerGemm&, size_t, size_t);
-constexpr size_t kMaxDotRows = 6;
-constexpr size_t kMaxPairRows = 5;
+/// As in the float product. Products of pairs need a register more, and so have no tall tile.
+constexpr size_t kSafeTileRows = 4;
+constexpr size_t kTallTileRows = 6;
 
 template <bool Dots, size_t... Row>
 constexpr std::array<TileKernel, sizeof...(Row)> tileKernels(std::index_sequence<Row...> /*rows*/) {
@@ -122,14 +128,14 @@ constexpr std::array<TileKernel, sizeof...(Row)> tileKernels(std::index_sequence
 }
 
 void multiplyPanels(const IntegerGemm& job) {
-  static constexpr auto kPairKernels = tileKernels<false>(std::make_index_sequence<kMaxPairRows>());
+  static constexpr auto kPairKernels = tileKernels<false>(std::make_index_sequence<kSafeTileRows>());
   const TileKernel* kernels = kPairKernels.data();
-  size_t tileRows = 4;
+  size_t tileRows = kSafeTileRows;
   if constexpr (kMayDot) {
-    static constexpr auto kDotKernels = tileKernels<true>(std::make_index_sequence<kMaxDotRows>());
+    static constexpr auto kDotKernels = tileKernels<true>(std::make_index_sequence<kTallTileRows>());
     if (dotProduct() != DotProduct::Unusable) {
       kernels = kDotKernels.data();
-      tileRows = 4;
+      if (usesTallTiles()) tileRows = kTallTileRows;
     }
   }
   const size_t tiles = ceilDivide(job.rows, tileRows);
@@ -184,10 +190,8 @@ OCELLUS_KERNEL void findPanelTerms(const ChannelNumbers& numbers, size_t firstCh
       bytes = numbers.weightZeroPerChannel ? wasm_v128_load32_zero(zero + channel) : wasm_v128_load8_splat(zero);
     const auto zeros = as<Uint4>(wasm_i32x4_extend_low_i16x8(
         wasm_i16x8_extend_low_i8x16(wasm_v128_xor(bytes, wasm_u8x16_splat(numbers.weightFlip)))));
-    wasm_v128_store(terms->start,
-                    as<v128_t>(sums * unseen - (sums - zeros * static_cast<uint32_t>(depth)) * inputZero));
     wasm_v128_store(terms->rowFactor, as<v128_t>(-zeros));
-    setScaling(*terms, numbers, channel);
+    setTerms(*terms, sums * unseen - (sums - zeros * static_cast<uint32_t>(depth)) * inputZero, numbers, channel);
   }
 }
 

@@ -8,6 +8,15 @@
 namespace ocellus::simd {
 
 OCELLUS_INLINE v128_t opaqueBits(v128_t vector) { return as<v128_t>(opaque(as<Int4>(vector))); }
+/// Has these vectors computed here. LLVM would put that off until their use, and V8 then spills.
+template <size_t Count>
+OCELLUS_INLINE void settle([[maybe_unused]] v128_t (&vectors)[Count]) {
+#ifdef __wasm_simd128__
+  OCELLUS_UNROLL
+  for (v128_t& vector : vectors) asm volatile("" : "+r"(vector) : : "memory");
+#endif
+}
+
 OCELLUS_INLINE v128_t eachByte(uint8_t byte) { return opaqueBits(wasm_u8x16_splat(byte)); }
 OCELLUS_INLINE v128_t eachWord(int32_t word) { return opaqueBits(wasm_i32x4_splat(word)); }
 
@@ -85,50 +94,41 @@ OCELLUS_INLINE v128_t addPairs(v128_t a, v128_t b, v128_t sums) {
   return wasm_i32x4_add(sums, wasm_i32x4_dot_i16x8(a, b));
 }
 
-/// Never fused, so that all builds and CPUs give the same bits.
 OCELLUS_INLINE Float4 scaled(v128_t sums, const kernels::ChannelTerms& terms) {
-  return toFloats(sums) * load(terms.scale) + load(terms.bias);
+  return toFloats(sums) * load(terms.scale);
 }
 
-/// Sets the scale and the bias of four channels.
-OCELLUS_INLINE void setScaling(kernels::ChannelTerms& terms, const kernels::ChannelNumbers& numbers, size_t channel) {
+/// The terms of four channels, given what their zero points add to a sum.
+OCELLUS_INLINE void setTerms(kernels::ChannelTerms& terms, Uint4 start, const kernels::ChannelNumbers& numbers,
+                             size_t channel) {
+  if (numbers.integerBias) start += as<Uint4>(wasm_v128_load(numbers.integerBias + channel));
+  wasm_v128_store(terms.start, as<v128_t>(start));
   const float* scale = numbers.scale;
   store(terms.scale,
         scale == nullptr ? splat(1) : (numbers.scalePerChannel ? load(scale + channel) : loadSplat(scale)));
   store(terms.bias, numbers.bias ? load(numbers.bias + channel) : Float4{});
 }
 
-/// kernels::ByteLevels, in registers.
-class ByteRounder {
- public:
-  OCELLUS_INLINE explicit ByteRounder(const kernels::ByteLevels& levels)
-      : rounder_(loadSplat(&levels.rounder)),
-        origin_(wasm_v128_load32_splat(&levels.origin)),
-        lowest_(wasm_v128_load32_splat(&levels.lowest)),
-        highest_(wasm_v128_load32_splat(&levels.highest)),
-        flip_(wasm_v128_load32_splat(&levels.flip)) {}
+/// Rounds eight numbers, and saturates them to 16 bits. The scaling before it is never fused with
+/// the addition here, so that all builds and CPUs give the same bits.
+OCELLUS_INLINE v128_t roundToHalves(Float4 first, Float4 second, const kernels::ByteLevels& levels) {
+  const Float4 rounder = load(levels.rounder);
+  const v128_t origin = wasm_v128_load(levels.origin);
+  return wasm_i16x8_narrow_i32x4(wasm_i32x4_sub(as<v128_t>(first + rounder), origin),
+                                 wasm_i32x4_sub(as<v128_t>(second + rounder), origin));
+}
 
-  /// Eight numbers, saturated to 16 bits.
-  OCELLUS_INLINE v128_t halves(Float4 first, Float4 second) const {
-    return wasm_i16x8_narrow_i32x4(wasm_i32x4_sub(as<v128_t>(first + rounder_), origin_),
-                                   wasm_i32x4_sub(as<v128_t>(second + rounder_), origin_));
-  }
+/// For bytes that are saturated already.
+OCELLUS_INLINE v128_t clampAndFlip(v128_t bytes, const kernels::ByteLevels& levels) {
+  const v128_t clamped =
+      wasm_u8x16_min(wasm_u8x16_max(bytes, wasm_v128_load(levels.lowest)), wasm_v128_load(levels.highest));
+  return wasm_v128_xor(clamped, wasm_v128_load(levels.flip));
+}
 
-  OCELLUS_INLINE v128_t bytes(v128_t firstHalves, v128_t secondHalves) const {
-    const v128_t saturated = wasm_u8x16_narrow_i16x8(firstHalves, secondHalves);
-    return wasm_v128_xor(wasm_u8x16_min(wasm_u8x16_max(saturated, lowest_), highest_), flip_);
-  }
-
-  OCELLUS_INLINE v128_t bytes(const Float4 (&numbers)[4]) const {
-    return bytes(halves(numbers[0], numbers[1]), halves(numbers[2], numbers[3]));
-  }
-
- private:
-  Float4 rounder_;
-  v128_t origin_;
-  v128_t lowest_;
-  v128_t highest_;
-  v128_t flip_;
-};
+OCELLUS_INLINE v128_t roundToBytes(const Float4 (&numbers)[4], const kernels::ByteLevels& levels) {
+  const v128_t bytes = wasm_u8x16_narrow_i16x8(roundToHalves(numbers[0], numbers[1], levels),
+                                               roundToHalves(numbers[2], numbers[3], levels));
+  return levels.onlySaturates ? bytes : clampAndFlip(bytes, levels);
+}
 
 }  // namespace ocellus::simd

@@ -1,5 +1,7 @@
 #include "kernels/integer_map.h"
 
+#include <algorithm>
+
 #include "kernels/integer_lanes.h"
 
 namespace ocellus::kernels {
@@ -7,41 +9,61 @@ namespace {
 
 using namespace simd;
 
-/// Turns sixteen bytes of an operand into its numbers, times its factor.
-OCELLUS_INLINE void readOperand(const ByteOperand& operand, const uint8_t* row, size_t column, v128_t none,
-                                Float4 (&numbers)[4]) {
-  const v128_t bytes = operand.columnStride != 0 ? wasm_v128_load(row + column) : wasm_v128_load8_splat(row);
-  v128_t words[4];
-  widenBytes(wasm_v128_xor(bytes, wasm_v128_load8_splat(&operand.flip)), none, words);
-  const v128_t zero = wasm_v128_load32_splat(&operand.zero);
-  const Float4 factor = loadSplat(&operand.factor);
-  OCELLUS_UNROLL
-  for (size_t v = 0; v < 4; ++v) numbers[v] = toFloats(wasm_i32x4_sub(words[v], zero)) * factor;
-}
+/// An operand's constants. A byte under the upper half of this float is that float plus the byte.
+struct OperandLanes {
+  static constexpr float kCarrier = 1 << 23;
+  static constexpr int16_t kCarrierHalf = 0x4b00;
 
-OCELLUS_KERNEL void combineRows(const ByteArithmetic& job) {
+  OCELLUS_INLINE explicit OperandLanes(const ByteOperand& operand)
+      : flip(eachByte(operand.flip)),
+        zero(constant(kCarrier + static_cast<float>(operand.zero))),
+        factor(constant(operand.factor)) {}
+
+  /// Eight bytes, widened to 16 bits, as their numbers times the factor.
+  OCELLUS_INLINE void read(v128_t halves, v128_t carrier, Float4 (&numbers)[2]) const {
+    numbers[0] = (as<Float4>(zipLowHalves(halves, carrier)) - zero) * factor;
+    numbers[1] = (as<Float4>(zipHighHalves(halves, carrier)) - zero) * factor;
+  }
+
+  v128_t flip;
+  Float4 zero;
+  Float4 factor;
+};
+
+template <bool Multiplies>
+OCELLUS_KERNEL void combineRowsBy(const ByteArithmetic& job) {
   const v128_t none = eachWord(0);
+  const v128_t carrier = opaqueBits(wasm_i16x8_splat(OperandLanes::kCarrierHalf));
+  const OperandLanes first(job.a);
+  const OperandLanes second(job.b);
+  const auto halvesOf = [&](v128_t aHalves, v128_t bHalves) {
+    Float4 a[2];
+    Float4 b[2];
+    first.read(aHalves, carrier, a);
+    second.read(bHalves, carrier, b);
+    return Multiplies ? roundToHalves(a[0] * b[0], a[1] * b[1], job.levels)
+                      : roundToHalves(a[0] + b[0], a[1] + b[1], job.levels);
+  };
   const size_t columns = job.columns;
+  const bool aIsRow = job.a.columnStride != 0;
+  const bool bIsRow = job.b.columnStride != 0;
   for (size_t row = 0; row < job.rows; ++row) {
     const uint8_t* aRow = job.a.data + row * job.a.rowStride;
     const uint8_t* bRow = job.b.data + row * job.b.rowStride;
     uint8_t* target = job.output + row * job.outputStride;
-    for (size_t column = 0; column < columns; column += 16) {
-      Float4 a[4];
-      Float4 b[4];
-      readOperand(job.a, aRow, column, none, a);
-      readOperand(job.b, bRow, column, none, b);
-      if (job.multiplies) {
-        OCELLUS_UNROLL
-        for (size_t v = 0; v < 4; ++v) a[v] *= b[v];
-      } else {
-        OCELLUS_UNROLL
-        for (size_t v = 0; v < 4; ++v) a[v] += b[v];
-      }
-      storeBytesUpTo(target + column, ByteRounder(job.levels).bytes(a), columns - column);
+    for (size_t start = 0; start < columns; start += 16) {
+      // The last vector of a long row overlaps the one before.
+      const size_t column = columns < 16 ? 0 : std::min(start, columns - 16);
+      const v128_t a = wasm_v128_xor(aIsRow ? wasm_v128_load(aRow + column) : wasm_v128_load8_splat(aRow), first.flip);
+      const v128_t b = wasm_v128_xor(bIsRow ? wasm_v128_load(bRow + column) : wasm_v128_load8_splat(bRow), second.flip);
+      const v128_t bytes = wasm_u8x16_narrow_i16x8(halvesOf(zipLowBytes(a, none), zipLowBytes(b, none)),
+                                                   halvesOf(zipHighBytes(a, none), zipHighBytes(b, none)));
+      storeBytesUpTo(target + column, job.levels.onlySaturates ? bytes : clampAndFlip(bytes, job.levels), columns);
     }
   }
 }
+
+void combineRows(const ByteArithmetic& job) { (job.multiplies ? combineRowsBy<true> : combineRowsBy<false>)(job); }
 
 template <bool Largest>
 OCELLUS_KERNEL void poolWindows(const BytePool& job, const WindowReduction& windows) {
@@ -73,7 +95,7 @@ OCELLUS_KERNEL void poolWindows(const BytePool& job, const WindowReduction& wind
       Float4 numbers[4];
       OCELLUS_UNROLL
       for (size_t v = 0; v < 4; ++v) numbers[v] = toFloats(wasm_i32x4_sub(sums[v], zero)) * scale;
-      storeBytesUpTo(job.output + window * windows.outputStep + channel, ByteRounder(job.levels).bytes(numbers),
+      storeBytesUpTo(job.output + window * windows.outputStep + channel, roundToBytes(numbers, job.levels),
                      windows.channels - channel);
     }
   }
@@ -121,7 +143,10 @@ OCELLUS_KERNEL void lookUpBytes(const uint8_t* input, size_t count, const uint8_
 void poolBytes(const BytePool& job, const WindowReduction& windows) {
   if (!job.largest) return poolWindows<false>(job, windows);
   BytePool bounded = job;
-  if (windows.rows == 0 || windows.columns == 0) bounded.levels.highest = job.levels.lowest;
+  if (windows.rows == 0 || windows.columns == 0) {
+    bounded.levels.onlySaturates = false;
+    std::ranges::copy(job.levels.lowest, bounded.levels.highest);
+  }
   poolWindows<true>(bounded, windows);
 }
 

@@ -25,6 +25,16 @@ DotProduct probed = probeDotProduct();
 
 }  // namespace
 
+ByteLevels ByteLevels::of(int32_t zero, uint8_t lowest, uint8_t highest, uint8_t flip) {
+  ByteLevels levels{lowest == 0 && highest == 255 && flip == 0};
+  store(levels.rounder, splat(kRounder));
+  wasm_v128_store(levels.origin, wasm_i32x4_splat(kRounderBits - zero));
+  wasm_v128_store(levels.lowest, wasm_u8x16_splat(lowest));
+  wasm_v128_store(levels.highest, wasm_u8x16_splat(highest));
+  wasm_v128_store(levels.flip, wasm_u8x16_splat(flip));
+  return levels;
+}
+
 DotProduct dotProduct() { return probed; }
 
 #ifndef __wasm__

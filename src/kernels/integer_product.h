@@ -26,7 +26,7 @@ void imitateDotProduct(DotProduct kind);
 
 /// How four neighbouring output channels are finished.
 struct alignas(16) ChannelTerms {
-  /// What the zero points add to a sum.
+  /// What the zero points and an integer bias add to a sum.
   int32_t start[4];
   /// Multiplies the sum of a row's activations, where the weights have zero points.
   int32_t rowFactor[4];
@@ -36,6 +36,8 @@ struct alignas(16) ChannelTerms {
 
 /// What a node says of its channels. Null stands for a bias or a zero point of 0, and a scale of 1.
 struct ChannelNumbers {
+  /// At most one of these.
+  const int32_t* integerBias;
   const float* bias;
   const float* scale;
   bool scalePerChannel;
@@ -56,22 +58,21 @@ inline constexpr float kRounder = 12'582'912;
 inline constexpr int32_t kRounderBits = 0x4b400000;
 
 /// Numbers of at most 2^23 are rounded, ties to even, and become clamp(number + zero) ^ flip.
-/// Each field is ready to be loaded into all lanes, which is cheaper than holding it in a register.
+/// Each field is a whole vector, to be loaded where it is needed: registers are scarce.
 struct ByteLevels {
-  static ByteLevels of(int32_t zero, uint8_t lowest, uint8_t highest, uint8_t flip) {
-    constexpr uint32_t kEachByte = 0x01010101;
-    return {kRounder, kRounderBits - zero, lowest * kEachByte, highest * kEachByte, flip * kEachByte};
-  }
+  static ByteLevels of(int32_t zero, uint8_t lowest, uint8_t highest, uint8_t flip);
 
-  float rounder;
-  int32_t origin;
-  uint32_t lowest;
-  uint32_t highest;
-  uint32_t flip;
+  /// Saturation to 0..255 is all that it takes, as with most tensors.
+  bool onlySaturates;
+  float rounder[4];
+  int32_t origin[4];
+  uint8_t lowest[16];
+  uint8_t highest[16];
+  uint8_t flip[16];
 };
 
 struct IntegerOutput {
-  /// The sums; sum * scale + bias; or that as bytes.
+  /// The sums; sum * scale + bias; or sum * scale as bytes.
   enum class Kind : uint8_t { Sums, Floats, Bytes };
 
   Kind kind;

@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "ops/checks.h"
 #include "ops/convolution.h"
 #include "ops/elementwise.h"
 #include "ops/matmul.h"
@@ -19,7 +20,7 @@ using Input = ProductInput;
 void inferLike(const Operator& twin, Call& call) {
   const Tensor x(DType::Float32, call.shape(Input::X));
   const Tensor weight(DType::Float32, call.shape(Input::Weight));
-  Call inFloats{&twin, call.attributes, {&x, &weight, call.inputs[Input::Bias]}, {}};
+  Call inFloats{&twin, call.attributes, {&x, &weight, nullptr}, {}};
   twin.infer(inFloats);
   const Shape& shape = inFloats.output().shape();
 
@@ -33,10 +34,15 @@ void inferLike(const Operator& twin, Call& call) {
   };
   require(isByte(call.input(Input::X).dtype()) && isByte(call.input(Input::Weight).dtype()), "cannot multiply ",
           call.input(Input::X), " by ", call.input(Input::Weight), " as 8-bit integers");
+  const auto dtype = call.choice<DType>("dtype");
+  if (const Tensor* bias = call.inputs[Input::Bias]) {
+    require(bias->dtype() == (isByte(dtype) ? DType::Int32 : DType::Float32), "the bias is ", bias->dtype());
+    requireShape(*bias, {shape.back()}, "the bias");
+  }
   check(Input::Scale, DType::Float32, shape.back(), "a scale");
   check(Input::XZero, call.input(Input::X).dtype(), 1, "an input's zero point");
   check(Input::WeightZero, call.input(Input::Weight).dtype(), shape.back(), "a weight's zero point");
-  call.outputs.emplace_back(call.choice<DType>("dtype"), shape);
+  call.outputs.emplace_back(dtype, shape);
 }
 
 double numberFor(const Tensor* numbers, int64_t channel, double absent) {
@@ -61,10 +67,13 @@ void evaluateWith(const Call& call, FunctionRef<void(const Index& at, AddProduct
       }
     });
     if (output.dtype() == DType::Int32) return output.store(ordinal, {.integer = sum});
-    const float number = static_cast<float>(static_cast<int32_t>(sum)) *
-                             static_cast<float>(numberFor(call.inputs[Input::Scale], channel, 1)) +
-                         static_cast<float>(numberFor(call.inputs[Input::Bias], channel, 0));
-    output.dtype() == DType::Float32 ? output.setReal(ordinal, number) : result.store(output, ordinal, number);
+    const double bias = numberFor(call.inputs[Input::Bias], channel, 0);
+    const auto scaled = [&](int64_t integer) {
+      return static_cast<float>(static_cast<int32_t>(integer)) *
+             static_cast<float>(numberFor(call.inputs[Input::Scale], channel, 1));
+    };
+    if (output.dtype() == DType::Float32) return output.setReal(ordinal, scaled(sum) + static_cast<float>(bias));
+    result.store(output, ordinal, scaled(sum + static_cast<int64_t>(bias)));
   });
   evaluateEpilogue(call);
 }

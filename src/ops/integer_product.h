@@ -3,7 +3,7 @@
 //
 //   Int32        the sum
 //   Float32      sum * scale + bias, and then the epilogue
-//   Int8, Uint8  clamp(round(sum * scale + bias) + zero), as ByteResult says
+//   Int8, Uint8  clamp(round((sum + bias) * scale) + zero), as ByteResult says, with an Int32 bias
 //
 // `scale` and `weight_zero` have one number, or one for each output channel. A zero point has the
 // type of its tensor.

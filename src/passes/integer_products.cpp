@@ -45,12 +45,22 @@ Tensor scaledBy(const Tensor& numbers, double factor) {
   return result;
 }
 
-/// NaN if any is.
-double largestMagnitude(const Tensor& numbers) {
-  double largest = 0;
-  for (size_t i = 0, count = numbers.count(); i < count && !std::isnan(largest); ++i)
-    largest = std::max(std::abs(numbers.real(i)), largest);
-  return largest;
+/// A bias in units of the sum, if that is close enough and no sum can then leave its range.
+std::optional<Tensor> integerBias(const Tensor* bias, const Tensor& scales, double factor, const Call& call) {
+  constexpr double kMaxStepError = 1.0 / 64;
+  const double largestSum = static_cast<double>(depthOf(call)) * kMaxProduct;
+  Tensor integers = Tensor::allocate(DType::Int32, {bias ? bias->shape()[0] : elementCount(scales.shape())});
+  for (size_t i = 0, count = integers.count(); i < count; ++i) {
+    const double scale = scales.real(scales.count() == 1 ? 0 : i);
+    const double real = bias ? bias->real(i) : 0;
+    const double units = real == 0 ? 0 : std::round(real / scale);
+    const double reach = largestSum + std::abs(units);
+    const bool fits = reach <= INT32_MAX && reach * std::abs(scale) * factor <= ops::ByteResult::kMaxSteps &&
+                      std::abs(units * scale - real) * factor <= kMaxStepError;
+    if (!fits) return std::nullopt;
+    integers.setReal(i, units);
+  }
+  return integers;
 }
 
 void setResult(Node& product, const ops::ByteResult& result) {
@@ -185,17 +195,14 @@ ValueId IntegerProducts::rounded(ValueId old, const Rounded& target) {
   const Product& product = products_[old];
   if (product.value == kNone) return kNone;
   Node changed = nodeOf(product);
-  const auto depth = static_cast<double>(depthOf(b_.graph().call(changed)));
-  if (changed.inputs[Input::Scale] == kNone || depth < 0) return kNone;
-  double reach = 0;
-  for (const size_t i : {Input::Scale, Input::Bias}) {
-    ValueId& numbers = changed.inputs[i];
-    if (numbers == kNone) continue;
-    if (!b_.tensor(numbers).hasData()) return kNone;
-    numbers = b_.constant(scaledBy(b_.tensor(numbers), target.factor()));
-    reach += largestMagnitude(b_.tensor(numbers)) * (i == Input::Scale ? depth * kMaxProduct : 1);
-  }
-  if (!(reach <= ops::ByteResult::kMaxSteps)) return kNone;
+  const Call call = b_.graph().call(changed);
+  const Tensor* scales = call.inputs[Input::Scale];
+  const Tensor* bias = call.inputs[Input::Bias];
+  if (scales == nullptr || !scales->hasData() || (bias && !bias->hasData()) || depthOf(call) == kUnknown) return kNone;
+  const std::optional<Tensor> integers = integerBias(bias, *scales, target.factor(), call);
+  if (!integers) return kNone;
+  if (bias) changed.inputs[Input::Bias] = b_.constant(*integers);
+  changed.inputs[Input::Scale] = b_.constant(scaledBy(*scales, target.factor()));
   setResult(changed, target.result());
   const ValueId bytes = b_.emit(*changed.op, changed.inputs, changed.attributes);
   if (Node* node = b_.graph().producer(bytes)) mergeOrigins(node->origins, changed.origins);

@@ -72,7 +72,13 @@ bool NarrowValues::follow(const Node& node) {
     value.perTensor = std::ranges::all_of(std::array{input(1), input(2)},
                                           [&](ValueId id) { return id == kNone || elementCount(b_.shape(id)) == 1; });
     if (!value.perTensor) value.scaling.axis = static_cast<int64_t>(ops::axisOf(graph_.call(node)));
-    value.steps = Steps::of(b_.graph(), b_.dtype(value.integers), input(1), input(2));
+    const DType stated = graph_.tensor(node.inputs[0]).dtype();
+    value.steps = Steps::of(b_.graph(), stated, input(1), input(2));
+    // Its `quantize` may have chosen the other kind of byte.
+    if (const DType dtype = b_.dtype(value.integers); dtype != stated && value.steps) {
+      value.steps = {dtype, value.steps->scale, value.steps->zero + (dtype == DType::Uint8 ? 128 : -128)};
+      value.scaling.zero = b_.scalar(static_cast<double>(value.steps->zero), dtype);
+    }
     return true;
   }
   if (node.op == &ops::kUnpack) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/integer_product.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "ops/integer_map.h"
@@ -23,7 +24,14 @@ constexpr int64_t kWholeImage = 1 << 24;
 
 class IntegerFinder {
  public:
-  explicit IntegerFinder(const Graph& graph) : graph_(graph), uses_(graph.countUses()) {}
+  explicit IntegerFinder(const Graph& graph) : graph_(graph), uses_(graph.countUses()), dequantizations_(uses_.size()) {
+    for (const Node& node : graph.nodes) {
+      if (node.op == &ops::kDequantize && !rewriter_.isPinned(node) &&
+          Steps::of(graph, graph.tensor(node.inputs[0]).dtype(), node.inputs[1], node.inputs[2])) {
+        ++dequantizations_[node.inputs[0]];
+      }
+    }
+  }
 
   Graph run() {
     const auto widen = [this](ValueId old) { return narrow_.widen(old); };
@@ -46,9 +54,16 @@ class IntegerFinder {
   bool quantize(const Node& node) {
     if (node.op != &ops::kQuantize) return false;
     const Call call = graph_.call(node);
-    const ops::Levels levels = ops::levelsOf(call);
-    const std::optional<Steps> steps = Steps::of(graph_, levels.dtype, node.inputs[1], node.inputs[2]);
+    ops::Levels levels = ops::levelsOf(call);
+    std::optional<Steps> steps = Steps::of(graph_, levels.dtype, node.inputs[1], node.inputs[2]);
     if (!steps) return false;
+    // Bytes that are only ever dequantised may as well be of the kind that this CPU multiplies.
+    if (isByte(levels.dtype) && dequantizations_[node.output()] == uses_[node.output()]) {
+      const DType dtype = kernels::dotProduct() == kernels::DotProduct::Signed ? DType::Int8 : DType::Uint8;
+      const int64_t shift = ops::Levels::of(dtype).lowest - ops::Levels::of(levels.dtype).lowest;
+      levels = {dtype, levels.lowest + shift, levels.highest + shift};
+      steps = {dtype, steps->scale, steps->zero + shift};
+    }
     origins_ = node.origins;
     rewriter_.map(node.output(), rounded(node.inputs[0], {*steps, levels, call.choice<ops::Ties>("ties")}, 0));
     return true;
@@ -198,6 +213,8 @@ class IntegerFinder {
 
   const Graph& graph_;
   std::vector<uint32_t> uses_;
+  /// By value, the uses that dequantise it by Steps.
+  std::vector<uint32_t> dequantizations_;
   Rewriter rewriter_{graph_, {}, false};
   Builder& b_ = rewriter_.builder();
   NarrowValues narrow_{graph_, rewriter_};

@@ -203,7 +203,9 @@ IntegerFinish::IntegerFinish(const Lowering& lowering, bool kernelAddsResidual)
   output = {dtype == DType::Int32 ? Sums : (dtype == DType::Float32 ? Floats : Bytes), bytesOf(epilogue.output),
             epilogue.output.pitch * elementSize(dtype), byteLevelsOf(call), epilogue.finish};
   const auto isVector = [&](size_t input) { return call.inputs[input] != nullptr && call.input(input).count() != 1; };
-  numbers = {.bias = lowering.input(Input::Bias).data,
+  const float* bias = lowering.input(Input::Bias).data;
+  numbers = {.integerBias = isByte(dtype) ? reinterpret_cast<const int32_t*>(bias) : nullptr,
+             .bias = isByte(dtype) ? nullptr : bias,
              .scale = lowering.input(Input::Scale).data,
              .scalePerChannel = isVector(Input::Scale),
              .inputZero = bytesOf(lowering.input(Input::XZero)),

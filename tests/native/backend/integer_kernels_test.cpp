@@ -50,9 +50,11 @@ Kernels checkProduct(Random& random, const Operator& op, const Shape& input, con
                                          randomLevels(random, weight.dtype(), {outputs})});
   const double depth = static_cast<double>(weight.count()) / static_cast<double>(outputs);
   const Tensor scale = random.tensor(random.pick<Shape>({{}, {outputs}}), 0.01 / std::sqrt(depth));
-  const Tensor bias = random.tensor({outputs}, 20);
   const ByteResult result =
       random.pick({randomResult(random), randomResult(random), {{DType::Int32}}, {{DType::Float32}}});
+  const Tensor bias =
+      isByte(result.levels.dtype) ? randomLevels(random, DType::Int16, {outputs}) : random.tensor({outputs}, 20);
+  const DType biasType = isByte(result.levels.dtype) ? DType::Int32 : DType::Float32;
   const bool isSums = result.levels.dtype == DType::Int32;
   const bool omitsZeros = random.between(0, 7) == 0;
   const bool hasPitch = random.coin();
@@ -61,11 +63,12 @@ Kernels checkProduct(Random& random, const Operator& op, const Shape& input, con
       {x, weight, xZero},
       [&](Builder& b, const Values& in) {
         const ValueId rows = hasPitch ? sliceAxis(b, concat(b, {in[0], in[0]}, -1), -1, 1, input.back() + 1) : in[0];
-        const ValueId y = b.emit(op,
-                                 {rows, weightIsInput ? in[1] : b.constant(weight), isSums ? kNone : b.constant(bias),
-                                  isSums ? kNone : b.constant(scale), omitsZeros ? kNone : in[2],
-                                  omitsZeros ? kNone : b.constant(weightZero)},
-                                 result.after(attributes));
+        const ValueId y =
+            b.emit(op,
+                   {rows, weightIsInput ? in[1] : b.constant(weight),
+                    isSums ? kNone : cast(b, b.constant(bias), biasType), isSums ? kNone : b.constant(scale),
+                    omitsZeros ? kNone : in[2], omitsZeros ? kNone : b.constant(weightZero)},
+                   result.after(attributes));
         if (b.dtype(y) != DType::Float32) return Values{y};
         const ValueId sum = apply(b, Function::Add, {y, b.constant(Random(1).tensor(b.shape(y)))});
         return Values{apply(b, Function::Abs, {clamp(b, sum, -30, 40)})};
