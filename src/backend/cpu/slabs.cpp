@@ -12,6 +12,7 @@ constexpr size_t kMaxDepth = 320;
 /// The weights that all rows go through before any goes on: well inside the second cache. The longer
 /// the run, the more of it the CPU fetches ahead.
 constexpr size_t kChunkFloats = 65'536;
+constexpr size_t kRowsOfOneTile = 4;
 
 }  // namespace
 
@@ -37,7 +38,8 @@ void Slabs::join(const float* packed, float* panels) const {
 }
 
 void Slabs::multiply(const kernels::Gemm& whole, size_t firstColumn, size_t columns) const {
-  const Blocks chunks(columns, ceilDivide(columns, kChunkFloats / depths_.maxLength()), kPanelWidth);
+  const bool readsOnce = whole.rows <= kRowsOfOneTile;
+  const Blocks chunks(columns, readsOnce ? 1 : ceilDivide(columns, kChunkFloats / depths_.maxLength()), kPanelWidth);
   for (size_t chunk = 0; chunk < chunks.count(); ++chunk) {
     const size_t column = firstColumn + chunks.first(chunk);
     kernels::Gemm job = whole;
