@@ -1,10 +1,12 @@
 // Checks Ocellus against the libraries whose results it promises. A suite is a pair of files here:
 // NAME.py writes seeded cases through cases.py, and NAME.mjs exports `check(case)`, which runs one
 // through the public API. It throws on a mismatch, and otherwise gives the largest difference.
+// NAME.py is given the folder to write to, and the per-user cache for what it fetches.
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 
+import { cacheDirectory } from '../scripts/cache.mjs';
 import { root, run, stop, TO_STDERR } from '../scripts/commands.mjs';
 import { pythonEnvironment } from '../scripts/python.mjs';
 import { condaEnvironment } from '../scripts/toolchain.mjs';
@@ -42,7 +44,7 @@ for (const name of chosen) {
  */
 async function runSuite(name) {
   const output = mkdtempSync(path.join(scratch, name));
-  run(python, ['-B', path.join(folder, `${name}.py`), output], { cwd: output, stdio: TO_STDERR });
+  run(python, ['-B', path.join(folder, `${name}.py`), output, cacheDirectory()], { cwd: output, stdio: TO_STDERR });
   const cases = readCases(output);
   /** @type {{ check(referenceCase: unknown): Promise<number> }} */
   const { check } = await import(`./${name}.mjs`);
