@@ -3,6 +3,7 @@
 
 #include <flatbuffers/flatbuffers.h>
 
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -31,6 +32,16 @@ Bytes bytesOf(const flatbuffers::Vector<T>* vector) {
 inline Dims dimsOf(const flatbuffers::Vector<int32_t>* vector) {
   Dims dims;
   for (const int32_t value : viewOf(vector)) dims.append(value);
+  return dims;
+}
+
+inline Dims dimsOf(const flatbuffers::Vector<int64_t>* vector) {
+  Dims dims;
+  for (Bytes rest = bytesOf(vector); !rest.empty(); rest = rest.subspan(sizeof(int64_t))) {
+    int64_t value = 0;
+    std::memcpy(&value, rest.data(), sizeof value);
+    dims.append(value);
+  }
   return dims;
 }
 

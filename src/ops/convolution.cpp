@@ -10,7 +10,7 @@ namespace {
 
 Dims kernelOf(const Call& call) {
   requireRank(call.input(1), 4, "the weight");
-  if (!isStatic(call.shape(1))) unsupported("a weight whose shape is not known when the model loads");
+  if (!isStatic(call.shape(1))) throw NotYetKnown("the shape of a weight");
   return call.shape(1).slice(1, 3);
 }
 

@@ -1,6 +1,14 @@
-// Elementwise operators and reductions.
+// Elementwise operators, reductions and random numbers.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
 #include "import/common_translations.h"
+#include "import/tflite/complex.h"
+#include "import/tflite/constants.h"
 #include "import/tflite/operator.h"
+#include "ops/random.h"
+#include "ops/shape_composites.h"
 
 namespace ocellus::tflite {
 namespace {
@@ -22,8 +30,7 @@ ValueId reduction(Op& op) {
 
 template <Reduction Kind>
 ValueId argExtreme(Op& op) {
-  return cast(op.b, argReduce(op.b, op.input(0), Kind, op.constantInteger(1, "an axis"), false),
-              op.declaredOutput().dtype());
+  return op.asOutput(argReduce(op.b, op.input(0), Kind, op.constantInteger(1, "an axis"), false));
 }
 
 ValueId l2Normalization(Op& op) {
@@ -46,20 +53,78 @@ ValueId changeRepresentation(Op& op) {
   return op.input(0);
 }
 
+ValueId multiply(Op& op) {
+  return isComplex(op.storedInput(0)) ? complexProduct(op.b, op.input(0), op.input(1))
+                                      : arithmetic(op, Multiply, op.wire.options_as_Mul());
+}
+
+ValueId convert(Op& op) {
+  Builder& b = op.b;
+  const wire::ElementType type = op.storedOutput().type();
+  if (type == op.storedInput(0).type()) return op.input(0);
+  const ValueId x = isComplex(op.storedInput(0)) ? realPart(b, op.input(0)) : op.input(0);
+  if (isComplex(op.storedOutput())) return complexOf(b, cast(b, x, DType::Float32), b.scalar(0));
+  if (const int bits = packedBitsOf(type); bits != 0) unsupported("a result of ", bits, " bits");
+  if (type == wire::ElementType::Float16) return apply(b, RoundToFloat16, {op.asOutput(x)});
+  return type == wire::ElementType::Bfloat16 ? apply(b, RoundToBfloat16, {op.asOutput(x)}) : op.asOutput(x);
+}
+
+/// The range is moved a little, so that zero is one of its levels.
+ValueId fakeQuant(Op& op) {
+  const wire::FakeQuant& options = orDefaults(op.wire.options_as_FakeQuant());
+  require(options.bits() >= 2 && options.bits() <= 16, "it quantises to ", options.bits(), " bits");
+  require(options.low() < options.high(), "its range is empty");
+  const auto steps = static_cast<float>((1 << options.bits()) - (options.narrow() ? 2 : 1));
+  const float scale = (options.high() - options.low()) / steps;
+  const float zero = std::round(std::clamp(-options.low() / scale, 0.0F, steps));
+  const float low = -zero * scale;
+  const ValueId above = applyScalar(op.b, Subtract, clamp(op.b, op.input(0), low, (steps - zero) * scale), low);
+  return affine(op.b, apply(op.b, RoundHalfAway, {affine(op.b, above, 1 / scale, 0)}), scale, low);
+}
+
+/// A vector as the condition chooses along the first axis.
+ValueId selectRows(Op& op) {
+  Builder& b = op.b;
+  const size_t rank = b.rank(op.input(1));
+  const ValueId condition = b.rank(op.input(0)) == 1 && rank > 1 ? alongAxis(b, op.input(0), 0, rank) : op.input(0);
+  return apply(b, Select, {condition, op.input(1), op.input(2)});
+}
+
+ValueId shiftRight(Op& op) {
+  const auto bits = static_cast<double>(8 * elementSize(op.b.dtype(op.input(0))));
+  return apply(op.b, ShiftRight, {op.input(0), clamp(op.b, op.input(1), 0, bits - 1)});
+}
+
+ValueId runningSum(Op& op) {
+  const wire::RunningSum& options = orDefaults(op.wire.options_as_RunningSum());
+  return cumulate(op.b, op.input(0), Add, op.constantInteger(1, "an axis"), options.exclusive(), options.reverse());
+}
+
+/// Two zeros ask for new numbers after each load.
+Seed seedOf(const Op& op) {
+  const wire::Seeds& seeds = orDefaults(op.wire.options_as_Seeds());
+  if (seeds.first() == 0 && seeds.second() == 0) return std::nullopt;
+  return static_cast<uint64_t>(seeds.first()) ^ std::rotl(static_cast<uint64_t>(seeds.second()), 32);
+}
+
 constexpr Translation<wire::Builtin, Op> kOperators[] = {
     {ABS, kApply<Abs>},
     {ADD, [](Op& op) { return arithmetic(op, Add, op.wire.options_as_Add()); }},
     {ADD_N, kApplyToAll<Add>},
     {ARG_MAX, argExtreme<Reduction::Max>},
     {ARG_MIN, argExtreme<Reduction::Min>},
-    {CAST, [](Op& op) { return cast(op.b, op.input(0), op.declaredOutput().dtype()); }},
+    {ATAN2, kApply<Atan2>},
+    {BITWISE_XOR, kApply<BitwiseXor>},
+    {CAST, convert},
     {CEIL, kApply<Ceil>},
     {COS, kApply<Cos>},
+    {CUMSUM, runningSum},
     {DEQUANTIZE, changeRepresentation},
     {DIV, [](Op& op) { return arithmetic(op, Divide, op.wire.options_as_Div()); }},
     {ELU, [](Op& op) { return elu(op.b, op.input(0), 1); }},
     {EQUAL, kApply<Equal>},
     {EXP, kApply<Exp>},
+    {FAKE_QUANT, fakeQuant},
     {FLOOR, kApply<Floor>},
     {FLOOR_DIV, kApply<FloorDivide>},
     {FLOOR_MOD, kApply<FloorModulo>},
@@ -85,21 +150,28 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
     {MAXIMUM, kApply<Maximum>},
     {MEAN, reduction<Reduction::Mean>},
     {MINIMUM, kApply<Minimum>},
-    {MUL, [](Op& op) { return arithmetic(op, Multiply, op.wire.options_as_Mul()); }},
+    {MUL, multiply},
+    {MULTINOMIAL, [](Op& op) { return op.asOutput(multinomial(op.b, op.input(0), op.input(1), seedOf(op))); }},
     {NEG, kApply<Negate>},
     {NOT_EQUAL, [](Op& op) { return apply(op.b, Not, {apply(op.b, Equal, op.inputs())}); }},
     {POW, kApply<Power>},
     {PRELU, kApply<Prelu>},
     {QUANTIZE, changeRepresentation},
+    {RANDOM_STANDARD_NORMAL, [](Op& op) { return randomNormal(op.b, op.input(0), seedOf(op)); }},
+    {RANDOM_UNIFORM, [](Op& op) { return randomUniform(op.b, op.input(0), seedOf(op)); }},
+    {REDUCE_ALL, reduction<Reduction::Min>},
+    {REDUCE_ANY, reduction<Reduction::Max>},
     {REDUCE_MAX, reduction<Reduction::Max>},
     {REDUCE_MIN, reduction<Reduction::Min>},
     {REDUCE_PROD, reduction<Reduction::Product>},
     {RELU, kRelu},
-    {RELU6, [](Op& op) { return clamp(op.b, op.input(0), 0, 6); }},
     {RELU_0_TO_1, [](Op& op) { return clamp(op.b, op.input(0), 0, 1); }},
     {RELU_N1_TO_1, [](Op& op) { return clamp(op.b, op.input(0), -1, 1); }},
+    {RELU6, [](Op& op) { return clamp(op.b, op.input(0), 0, 6); }},
+    {RIGHT_SHIFT, shiftRight},
     {ROUND, kApply<RoundHalfEven>},
     {RSQRT, kApply<Rsqrt>},
+    {SELECT, selectRows},
     {SELECT_V2, kApply<Select>},
     {SIGN, kApply<Sign>},
     {SIN, kApply<Sin>},

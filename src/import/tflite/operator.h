@@ -1,53 +1,57 @@
 #pragma once
 
-#include <climits>
-
-#include "import/flatbuffer_views.h"
 #include "import/importer.h"
-
-// POSIX has a macro with the name of this operator.
-#undef ARG_MAX
-#include "tflite_generated.h"
+#include "import/tflite/subgraph_scope.h"
 
 namespace ocellus::tflite {
 
-/// The model's resource variables. One takes its type and first value from its first assignment.
-class Variables {
- public:
-  /// A handle is a constant that holds the variable's number.
-  ValueId handleFor(Builder& b, const std::string& name);
-  ValueId read(Builder& b, ValueId handle, const Tensor& declared);
-  void assign(Builder& b, ValueId handle, ValueId value, const Tensor& declared);
-
-  /// While true, assignments set the values that `reset` returns to.
-  bool initializing = false;
-
- private:
-  std::shared_ptr<Variable>& storage(const Builder& b, ValueId handle);
-
-  std::vector<std::pair<std::string, std::shared_ptr<Variable>>> variables_;
-};
-
 struct Op : SourceOperator {
-  const wire::Operator& wire;
-  const wire::Subgraph& subgraph;
-  Variables& variables;
+  Op(SubgraphScope& scope, const wire::Operator& wire)
+      : SourceOperator(scope, viewOf(wire.inputs()), countOf(wire.outputs())), scope(scope), wire(wire) {}
 
-  /// The types and sizes that the file records, which hold for the declared input sizes only.
-  Tensor declaredInput(size_t i) const;
-  Tensor declaredOutput() const;
-  ValueId activate(ValueId x, wire::Activation activation) const;
+  SubgraphScope& scope;
+  const wire::Operator& wire;
+
+  ModelFile& file() const { return *scope.file; }
+  wire::Builtin code() const { return file().codeOf(wire); }
+  bool hasInput(size_t i) const { return tensorIndex(i) != -1; }
+  const wire::Tensor& storedInput(size_t i) const { return scope.tensor(tensorIndex(i)); }
+  const wire::Tensor& storedOutput(size_t i = 0) const;
+  /// The sizes that the file records, which hold for the declared input sizes only.
+  Shape declaredShape(size_t input) const { return dimsOf(storedInput(input).shape()); }
+  /// Casts to the type that the file gives an output.
+  ValueId asOutput(ValueId x, size_t i = 0) const;
+  ValueId activate(ValueId x, wire::Activation activation) const { return activated(b, x, activation); }
+  static ValueId activated(Builder& b, ValueId x, wire::Activation activation);
+  /// If input i is a variable tensor, gives it this value, in any shape of its size. Must come last.
+  void keep(size_t i, ValueId value);
+
+  /// Looks the operator up in the tables.
+  Values translate();
+  /// The same, with other values for the inputs that are present.
+  Values translateOn(const Values& inputs) const;
 };
 
 using Table = std::span<const Translation<wire::Builtin, Op>>;
+using CustomTable = std::span<const Translation<std::string_view, Op>>;
 
-Table neuralOperators();
+Table controlOperators();
+Table convolutionOperators();
+Table indexOperators();
+Table lstmOperators();
 Table mathOperators();
+Table neuralOperators();
+Table recurrentOperators();
+Table signalOperators();
+Table stableHloOperators();
+Table suppressionOperators();
 Table tensorOperators();
 std::span<const Table> builtinTables();
-std::span<const Translation<std::string_view, Op>> customOperators();
 
-/// Throws UNSUPPORTED for a type that the engine lacks. 16-bit floats count as Float32.
-DType dtypeOf(wire::ElementType type);
+inline constexpr std::string_view kDetectionPostProcess = "TFLite_Detection_PostProcess";
+
+CustomTable customSuppressionOperators();
+CustomTable mediaPipeOperators();
+std::span<const CustomTable> customTables();
 
 }  // namespace ocellus::tflite

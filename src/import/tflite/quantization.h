@@ -4,37 +4,41 @@
 // be snapped, even one that is on the steps already: needless pairs are dropped.
 #pragma once
 
-#include "import/tflite/operator.h"
+#include "import/tflite/wire.h"
+#include "ops/quantization.h"
 
 namespace ocellus::tflite {
 
-std::optional<Quantization> quantizationOf(const wire::Tensor& tensor);
-/// The real numbers of a constant. As `ops::dequantize` says, a matrix of them is not `known`.
-ValueId dequantized(Builder& b, const Tensor& stored, Quantization quantization);
+/// Whether the tensor has scales, and integers of at most 16 bits. Wider ones with scales are biases.
+bool isQuantized(const wire::Tensor& tensor);
 
-/// The numbers that a quantised activation can hold.
+/// The numbers that a quantised tensor can hold.
 class Steps {
  public:
-  /// Nothing if the tensor is not quantised. Throws UNSUPPORTED unless it has 8 bits and one scale.
+  /// Nothing if the tensor is not quantised.
   static std::optional<Steps> of(const wire::Tensor& tensor);
+
+  const Quantization& quantization() const { return quantization_; }
+  bool isPerChannel() const { return quantization_.scales.size() > 1; }
 
   ValueId fromIntegers(Builder& b, ValueId stored) const;
   /// The nearest step, where a tie goes away from zero.
   ValueId toIntegers(Builder& b, ValueId real) const;
   ValueId snap(Builder& b, ValueId real) const { return fromIntegers(b, toIntegers(b, real)); }
+  /// What the integers of x stand for when they are copied into a tensor with `other` steps.
+  ValueId copyTo(Builder& b, ValueId x, const Steps& other) const { return other.fromIntegers(b, toIntegers(b, x)); }
 
-  bool operator==(const Steps&) const = default;
+  bool operator==(const Steps& other) const;
 
  private:
-  Steps(DType dtype, float scale, int64_t zeroPoint) : dtype_(dtype), scale_(scale), zeroPoint_(zeroPoint) {}
+  Steps(const ops::Levels& levels, Quantization quantization)
+      : levels_(levels), quantization_(std::move(quantization)) {}
 
-  DType dtype_;
-  float scale_;
-  int64_t zeroPoint_;
+  ops::Levels levels_;
+  Quantization quantization_;
 };
 
-/// The results of an operator that reads or writes quantised activations, given its float form.
-/// Throws UNSUPPORTED where that would not be what TFLite computes.
-Values translateQuantized(const Op& op, wire::Builtin code, FunctionRef<Values()> inFloats);
+/// Rounds to the tensor's steps, if it has any.
+ValueId snapped(Builder& b, ValueId real, const wire::Tensor& tensor);
 
 }  // namespace ocellus::tflite

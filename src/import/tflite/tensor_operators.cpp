@@ -1,6 +1,11 @@
-// Shapes, data movement and variables.
+// Shapes and data movement.
+#include <algorithm>
+
 #include "import/common_translations.h"
+#include "import/tflite/constants.h"
 #include "import/tflite/operator.h"
+#include "ops/bit_cast.h"
+#include "ops/checks.h"
 #include "ops/shape_composites.h"
 #include "ops/view.h"
 
@@ -14,12 +19,6 @@ using enum wire::Builtin;
 ValueId concatenation(Op& op) {
   const wire::Concatenation& options = orDefaults(op.wire.options_as_Concatenation());
   return op.activate(concat(op.b, op.inputs(), options.axis()), options.activation());
-}
-
-ValueId gatherSlices(Op& op) {
-  const wire::Gather& options = orDefaults(op.wire.options_as_Gather());
-  if (options.batch_axes() != 0) unsupported("batch_dims");
-  return gather(op.b, op.input(0), op.input(1), options.axis());
 }
 
 ValueId mirrorPad(Op& op) {
@@ -52,20 +51,25 @@ ValueId stridedSliceTensor(Op& op) {
                        options.shrink_mask()});
 }
 
-ValueId variableHandle(Op& op) {
-  const wire::VariableName& name = orDefaults(op.wire.options_as_VariableName());
-  return op.variables.handleFor(op.b, text(viewOf(name.container()), "\n", viewOf(name.name())));
-}
-
-ValueId assignVariable(Op& op) {
-  op.variables.assign(op.b, op.input(0), op.input(1), op.declaredInput(1));
-  return op.many({});
+/// The shape that two shapes broadcast to.
+ValueId broadcastArguments(Op& op) {
+  Builder& b = op.b;
+  const auto length = [&](size_t i) { return static_cast<int64_t>(listLength(b.tensor(op.input(i)), "a shape")); };
+  const ValueId one = b.scalar(1, b.dtype(op.input(0)));
+  const auto widened = [&](size_t i) {
+    const int64_t missing = std::max<int64_t>(length(1 - i) - length(i), 0);
+    return pad(b, op.input(i), {0}, b.list({missing}), b.list({0}), PadMode::Constant, one);
+  };
+  const ValueId first = widened(0);
+  return apply(b, Function::Select, {apply(b, Function::Equal, {first, one}), widened(1), first});
 }
 
 constexpr Translation<wire::Builtin, Op> kOperators[] = {
-    {ASSIGN_VARIABLE, assignVariable},
+    {BITCAST, [](Op& op) { return bitCast(op.b, op.input(0), dtypeOf(op.storedOutput().type())); }},
+    {BROADCAST_ARGS, broadcastArguments},
     {BROADCAST_TO, translations::kExpand},
     {CONCATENATION, concatenation},
+    {DENSIFY, kIdentity},
     {DEPTH_TO_SPACE,
      [](Op& op) {
        return depthToSpace(op.b, op.input(0), orDefaults(op.wire.options_as_DepthToSpace()).value(),
@@ -73,17 +77,14 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
      }},
     {EXPAND_DIMS, [](Op& op) { return unsqueeze(op.b, op.input(0), {op.constantInteger(1, "an axis")}); }},
     {FILL, kFill},
-    {GATHER, gatherSlices},
-    {GATHER_ND, [](Op& op) { return gatherNd(op.b, op.input(0), op.input(1)); }},
     {MIRROR_PAD, mirrorPad},
     {PACK, [](Op& op) { return stack(op.b, op.inputs(), orDefaults(op.wire.options_as_Pack()).axis()); }},
     {PAD, constantPad},
     {PADV2, constantPad},
     {RANGE, translations::kRange},
     {RANK, kRank},
-    {READ_VARIABLE, [](Op& op) { return op.variables.read(op.b, op.input(0), op.declaredOutput()); }},
     {RESHAPE, reshapeTensor},
-    {SHAPE, [](Op& op) { return cast(op.b, shapeOf(op.b, op.input(0)), op.declaredOutput().dtype()); }},
+    {SHAPE, [](Op& op) { return op.asOutput(shapeOf(op.b, op.input(0))); }},
     {SLICE, [](Op& op) { return sliceBySize(op.b, op.input(0), op.input(1), op.input(2)); }},
     {SPACE_TO_DEPTH,
      [](Op& op) { return spaceToDepth(op.b, op.input(0), orDefaults(op.wire.options_as_SpaceToDepth()).value()); }},
@@ -107,7 +108,6 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
      [](Op& op) {
        return op.many(unstack(op.b, op.input(0), orDefaults(op.wire.options_as_Unpack()).axis(), op.outputCount()));
      }},
-    {VAR_HANDLE, variableHandle},
     {ZEROS_LIKE, kZerosLike},
 };
 

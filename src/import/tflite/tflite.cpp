@@ -1,7 +1,8 @@
 #include "import/tflite/tflite.h"
 
-#include "import/tflite/quantization.h"
-#include "import/tflite/subgraph_scope.h"
+#include <functional>
+
+#include "import/tflite/representation.h"
 
 namespace ocellus::tflite {
 namespace {
@@ -10,7 +11,7 @@ class ModelImporter {
  public:
   ModelImporter(Bytes bytes, const ImportOptions& options)
       : assembler_("tflite", options),
-        file_(std::make_shared<ModelFile>(ModelFile{options.file, bytes, verifiedRoot<wire::Model>(bytes, ".tflite")})),
+        file_(std::make_shared<ModelFile>(bytes, options)),
         model_(file_->model),
         signature_(findSignature()),
         main_(file_->subgraph(signature_ ? signature_->subgraph() : 0)),
@@ -18,28 +19,34 @@ class ModelImporter {
 
   Model run() {
     if (model_.version() != 3) unsupported("version ", model_.version(), " of the .tflite format is not supported");
-    runInitializers();
     forEachPort(main_.inputs(), signature_ ? signature_->inputs() : nullptr,
                 [&](std::string_view name, int32_t index) { scope_.translateInput(name, index); });
     scope_.translateOperators();
     addOutputs();
     if (model_.description()) assembler_.addMetadata("description", viewOf(model_.description()));
+    if (countOf(model_.signatures()) != 0) assembler_.addMetadata("signatures", signatureKeys(""));
     return assembler_.finish();
   }
 
  private:
   using NamedTensors = flatbuffers::Vector<flatbuffers::Offset<wire::NamedTensor>>;
 
+  std::string signatureKeys(std::string_view quote) const {
+    std::string keys;
+    for (uint32_t i = 0; i < countOf(model_.signatures()); ++i) {
+      appendItem(keys, text(quote, viewOf(model_.signatures()->Get(i)->key()), quote));
+    }
+    return keys;
+  }
+
   const wire::Signature* findSignature() const {
     if (assembler_.options.signature.empty()) return nullptr;
-    std::string keys;
     for (uint32_t i = 0; i < countOf(model_.signatures()); ++i) {
       const wire::Signature* signature = model_.signatures()->Get(i);
       if (viewOf(signature->key()) == assembler_.options.signature) return signature;
-      appendItem(keys, text("'", viewOf(signature->key()), "'"));
     }
     fail(ErrorCode::InvalidInput, "the model has no signature '", assembler_.options.signature, "'; it has ",
-         keys.empty() ? "none" : keys);
+         countOf(model_.signatures()) == 0 ? "none" : signatureKeys("'"));
   }
 
   /// The inputs or outputs, under a signature's names or else the tensors' own.
@@ -54,16 +61,15 @@ class ModelImporter {
 
   void addOutput(std::string_view name, int32_t index) {
     const wire::Tensor& stored = scope_.tensor(index);
-    assembler_.addOutput({std::string(name), DType::Float32, dimsOf(stored.open_shape())}, [&](TensorInfo& info) {
+    assembler_.addOutput({std::string(name)}, [&](TensorInfo& info) {
       const ValueId value = scope_.read(index);
-      info.dtype = dtypeOf(stored.type());
-      const std::optional<Steps> steps = scope_.isQuantizedActivation(index) ? Steps::of(stored) : std::nullopt;
-      if (!steps) return value;
-      info.quantization = quantizationOf(stored);
+      const Port port(stored);
+      info = port.describe(name, dimsOf(stored.open_shape()));
+      if (!port.converts()) return value;
       Builder& b = scope_.builder();
       b.setOrigins({assembler_.addSource({"the output", info.name})});
-      const auto translator = translatorOf(
-          [steps = *steps](Builder& later, const Values& real) { return Values{steps.toIntegers(later, real[0])}; });
+      const auto translator =
+          translatorOf([port](Builder& later, const Values& held) { return Values{port.present(later, held[0])}; });
       return (b.graph().tensor(value).isOpaque() ? ops::postpone(b, translator, {value}, 1, nullptr)
                                                  : translator->translate(b, {value}))[0];
     });
@@ -86,18 +92,6 @@ class ModelImporter {
     }
   }
 
-  /// CALL_ONCE names a subgraph that gives the variables their first values.
-  void runInitializers() {
-    file_->variables.initializing = true;
-    for (uint32_t i = 0; i < countOf(main_.operators()); ++i) {
-      const wire::Operator& op = *main_.operators()->Get(i);
-      if (file_->codeOf(op) != wire::Builtin::CALL_ONCE) continue;
-      SubgraphScope(assembler_, file_, file_->subgraph(orDefaults(op.options_as_CallOnce()).value()))
-          .translateOperators();
-    }
-    file_->variables.initializing = false;
-  }
-
   ModelAssembler assembler_;
   std::shared_ptr<ModelFile> file_;
   const wire::Model& model_;
@@ -112,8 +106,7 @@ bool looksLikeModel(Bytes file) { return file.size() >= 8 && wire::ModelBufferHa
 
 std::vector<std::string_view> operatorNames() {
   std::vector<std::string_view> names = namesIn(builtinTables(), wire::EnumNameBuiltin);
-  for (const auto& row : customOperators()) names.push_back(row.key);
-  names.emplace_back("CALL_ONCE");
+  for (const std::string_view name : namesIn(customTables(), std::identity())) names.push_back(name);
   return names;
 }
 

@@ -1,87 +1,7 @@
-#include "import/files.h"
-#include "import/tflite/operator.h"
+#include "import/tflite_writer.h"
 
-namespace ocellus::test {
+namespace ocellus::test::tflite_files {
 namespace {
-
-using namespace tflite::wire;
-// Some of the tables have the names of classes of the engine, so those are qualified.
-namespace wire = tflite::wire;
-using flatbuffers::Offset;
-using enum ErrorCode;
-using Indices = std::vector<int32_t>;
-
-class Tflite {
- public:
-  /// Tensors and operators go to the subgraph that the next `endSubgraph` closes.
-  int32_t tensor(const char* name, const Indices& shape = {}, ElementType type = ElementType::Float32,
-                 const File& data = {}, Offset<wire::Quantization> quantization = 0) {
-    buffers_.push_back(CreateBufferDirect(fbb, &data));
-    tensors_.push_back(CreateTensorDirect(fbb, &shape, type, buffers_.size() - 1, name, quantization));
-    return static_cast<int32_t>(tensors_.size() - 1);
-  }
-
-  int32_t constant(const Indices& shape, const std::vector<double>& values, DType dtype = DType::Float32) {
-    const ocellus::Tensor data = tensorOf({std::ssize(values)}, values, dtype);
-    return tensor("constant", shape, dtype == DType::Int32 ? ElementType::Int32 : ElementType::Float32,
-                  {data.data(), data.data() + data.byteSize()});
-  }
-
-  Offset<wire::Quantization> quantization(const std::vector<float>& scales, const std::vector<int64_t>& zeros) {
-    return CreateQuantizationDirect(fbb, &scales, &zeros);
-  }
-
-  int32_t quantized(const char* name, const Indices& shape, ElementType type, float scale, int64_t zero) {
-    return tensor(name, shape, type, {}, quantization({scale}, {zero}));
-  }
-
-  void op(Builtin code, const Indices& inputs, const Indices& outputs, Options kind = Options::NONE,
-          Offset<void> options = 0) {
-    kinds_.push_back(CreateOperatorKind(fbb, 0, 0, code));
-    operators_.push_back(CreateOperatorDirect(fbb, kinds_.size() - 1, &inputs, &outputs, kind, options));
-  }
-
-  /// As old files do, this gives only the one-byte code.
-  void custom(const char* name, const Indices& inputs, const Indices& outputs, const File& options = {}) {
-    kinds_.push_back(CreateOperatorKindDirect(fbb, static_cast<int8_t>(Builtin::CUSTOM), name));
-    operators_.push_back(CreateOperatorDirect(fbb, kinds_.size() - 1, &inputs, &outputs, Options::NONE, 0, &options));
-  }
-
-  int32_t handle(const char* name) {
-    const int32_t result = tensor("handle", {}, ElementType::Resource);
-    op(Builtin::VAR_HANDLE, {}, {result}, Options::VariableName, CreateVariableNameDirect(fbb, "", name).Union());
-    return result;
-  }
-
-  /// Names the ports of the open subgraph "in" and "out".
-  void signature(const char* key, int32_t input, int32_t output) {
-    const std::vector inputs{CreateNamedTensorDirect(fbb, "in", input)};
-    const std::vector outputs{CreateNamedTensorDirect(fbb, "out", output)};
-    signatures_.push_back(CreateSignatureDirect(fbb, &inputs, &outputs, key, subgraphs_.size()));
-  }
-
-  void endSubgraph(const Indices& inputs, const Indices& outputs) {
-    subgraphs_.push_back(CreateSubgraphDirect(fbb, &tensors_, &inputs, &outputs, &operators_));
-    tensors_.clear();
-    operators_.clear();
-  }
-
-  File file(const Indices& inputs, const Indices& outputs) {
-    endSubgraph(inputs, outputs);
-    FinishModelBuffer(fbb, CreateModelDirect(fbb, 3, &kinds_, &subgraphs_, nullptr, &buffers_, &signatures_));
-    return {fbb.GetBufferPointer(), fbb.GetBufferPointer() + fbb.GetSize()};
-  }
-
-  flatbuffers::FlatBufferBuilder fbb;
-
- private:
-  std::vector<Offset<wire::Buffer>> buffers_{CreateBuffer(fbb)};
-  std::vector<Offset<wire::Tensor>> tensors_;
-  std::vector<Offset<OperatorKind>> kinds_;
-  std::vector<Offset<wire::Operator>> operators_;
-  std::vector<Offset<Subgraph>> subgraphs_;
-  std::vector<Offset<wire::Signature>> signatures_;
-};
 
 File smallNetwork() {
   Tflite m;
@@ -109,6 +29,31 @@ TEST(TfliteImport, ADepthwiseConvolutionMayMultiplyTheChannels) {
   m.op(Builtin::DEPTHWISE_CONV_2D, {x, m.constant({1, 1, 1, 4}, {1, 2, 3, 4}), -1}, {y}, Options::DepthwiseConv,
        CreateDepthwiseConv(m.fbb, PadRule::Valid, 1, 1).Union());
   EXPECT_TRUE(gives(m.file({x}, {y}), tensorOf({1, 1, 1, 2}, {1, 10}), tensorOf({1, 1, 1, 4}, {1, 2, 30, 40})));
+}
+
+TEST(TfliteImport, AConvolutionInBatchesIsOneDilatedConvolution) {
+  Tflite m;
+  const int32_t x = m.tensor("x", {1, 1, 4, 1}), batches = m.tensor("batches"), conv = m.tensor("conv"),
+                y = m.tensor("y");
+  const int32_t blocks = m.constant({2}, {1, 2}, DType::Int32);
+  m.op(Builtin::SPACE_TO_BATCH_ND, {x, blocks, m.constant({2, 2}, {0, 0, 2, 2}, DType::Int32)}, {batches});
+  m.op(Builtin::CONV_2D, {batches, m.constant({1, 1, 2, 1}, {1, 10}), -1}, {conv}, Options::Conv,
+       CreateConv(m.fbb, PadRule::Valid, 1, 1).Union());
+  m.op(Builtin::BATCH_TO_SPACE_ND, {conv, blocks, m.constant({2, 2}, {0, 0, 0, 1}, DType::Int32)}, {y});
+  const File file = m.file({x}, {y});
+  EXPECT_TRUE(gives(file, tensorOf({1, 1, 4, 1}, {1, 2, 3, 4}), tensorOf({1, 1, 5, 1}, {10, 20, 31, 42, 3})));
+  EXPECT_EQ(kernelsOf(*loadBytes(file)).size(), 1);
+}
+
+TEST(TfliteImport, ComplexPortsHaveAnAxisForTheParts) {
+  const auto fileOf = [](Builtin code) {
+    Tflite m;
+    const int32_t x = m.tensor("x", {1}, ElementType::Complex64), y = m.tensor("y", {1}, ElementType::Complex64);
+    m.op(code, {x, x}, {y});
+    return m.file({x}, {y});
+  };
+  EXPECT_TRUE(gives(fileOf(Builtin::MUL), tensorOf({1, 2}, {3, 2}), tensorOf({1, 2}, {5, 12})));
+  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::ADD), Unsupported, "ADD with complex numbers"));
 }
 
 TEST(TfliteImport, WidensFloat16AndQuantisedWeights) {
@@ -145,37 +90,13 @@ TEST(TfliteImport, LocalResponseSumsOverChannels) {
   EXPECT_TRUE(gives(m.file({x}, {y}), counting({1, 1, 1, 3}), tensorOf({1, 1, 1, 3}, {0, 1.0 / 11, 2.0 / 11})));
 }
 
-TEST(TfliteImport, ASqueezeWithoutAxesFixesTheInputSizes) {
+TEST(TfliteImport, ASqueezeWithoutAxesFollowsTheInputSizes) {
   Tflite m;
   const int32_t x = m.tensor("x", {1, 2}), y = m.tensor("y");
   m.op(Builtin::SQUEEZE, {x}, {y});
   const File file = m.file({x}, {y});
   EXPECT_TRUE(gives(file, counting({1, 2}), counting({2})));
-  EXPECT_TRUE(failsWith(InvalidInput, "takes [1, 2]", [&] { runOn(*loadBytes(file), {counting({2, 2})}); }));
-}
-
-/// Adds each input to a total, which starts at 100.
-File accumulator() {
-  Tflite m;
-  const int32_t x = m.tensor("x", {1}), total = m.tensor("total", {1}), y = m.tensor("y", {1});
-  m.op(Builtin::CALL_ONCE, {}, {}, Options::CallOnce, CreateCount(m.fbb, 1).Union());
-  const int32_t handle = m.handle("total");
-  m.op(Builtin::READ_VARIABLE, {handle}, {total});
-  m.op(Builtin::ADD, {total, x}, {y});
-  m.op(Builtin::ASSIGN_VARIABLE, {handle, y}, {});
-  m.endSubgraph({x}, {y});
-  m.op(Builtin::ASSIGN_VARIABLE, {m.handle("total"), m.constant({1}, {100})}, {});
-  return m.file({}, {});
-}
-
-TEST(TfliteImport, VariablesLastUntilAReset) {
-  const auto session = loadBytes(accumulator());
-  const auto add = [&](double x) { return runOn(*session, {tensorOf({1}, {x})})[0].real(0); };
-  EXPECT_TRUE(session->isStateful());
-  EXPECT_EQ(add(1), 101);
-  EXPECT_EQ(add(2), 103);
-  session->reset();
-  EXPECT_EQ(add(4), 104);
+  EXPECT_TRUE(gives(file, counting({2, 2}), counting({2, 2})));
 }
 
 TEST(TfliteImport, ASignatureChoosesTheSubgraphAndTheNames) {
@@ -192,6 +113,7 @@ TEST(TfliteImport, ASignatureChoosesTheSubgraphAndTheNames) {
   const auto session = loadBytes(file, {.import = {.signature = "negate"}});
   EXPECT_EQ(session->model().inputs[0].name, "in");
   EXPECT_EQ(session->model().outputs[0].name, "out");
+  EXPECT_EQ(session->model().metadata.back().second, "negate");
   EXPECT_TRUE(loadFailsWith(file, InvalidInput, "it has 'negate'", {.signature = "other"}));
 }
 
@@ -240,6 +162,14 @@ TEST(TfliteImport, QuantisedPaddingIsTheZeroPoint) {
   EXPECT_TRUE(gives(m.file({x}, {y}), tensorOf({1}, {255}, DType::Uint8), tensorOf({3}, {7, 255, 7}, DType::Uint8)));
 }
 
+TEST(TfliteImport, AReshapeCopiesIntegersWhateverTheirSteps) {
+  Tflite m;
+  const int32_t x = m.quantized("x", {2}, ElementType::Int8, 1, 0), y = m.quantized("y", {2}, ElementType::Int8, 8, 5);
+  m.op(Builtin::RESHAPE, {x, m.constant({1}, {2}, DType::Int32)}, {y});
+  const ocellus::Tensor integers = tensorOf({2}, {-100, 33}, DType::Int8);
+  EXPECT_TRUE(gives(m.file({x}, {y}), integers, integers));
+}
+
 TEST(TfliteImport, RefusesQuantisationThatItWouldGetWrong) {
   const auto fileOf = [](Builtin code, ElementType type, float scale, int64_t zero) {
     Tflite m;
@@ -247,8 +177,7 @@ TEST(TfliteImport, RefusesQuantisationThatItWouldGetWrong) {
     m.op(code, {x}, {y});
     return m.file({x}, {y});
   };
-  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::RESHAPE, ElementType::Int8, 2, 0), Unsupported, "unlike its input"));
-  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int16, 1, 0), Unsupported, "quantised int16"));
+  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int32, 1, 0), Unsupported, "a mix"));
   EXPECT_TRUE(loadFailsWith(fileOf(Builtin::TANH, ElementType::Float32, 1, 0), Unsupported, "a mix"));
   EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int8, 0, 0), InvalidModel, "scale"));
   EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int8, 1, 128), InvalidModel, "zero point"));
@@ -280,9 +209,8 @@ TEST(TfliteImport, ListsAllThatIsMissingAtOnce) {
 TEST(TfliteImport, SurvivesDamage) {
   expectCutOffCopiesToBeRefused(smallNetwork());
   expectCorruptCopiesToBeHandled(smallNetwork());
-  expectCorruptCopiesToBeHandled(accumulator());
   expectCorruptCopiesToBeHandled(quantizedNetwork());
 }
 
 }  // namespace
-}  // namespace ocellus::test
+}  // namespace ocellus::test::tflite_files
