@@ -54,7 +54,7 @@ async function downloadMiniLm(files) {
   return folder;
 }
 
-function installPackages() {
+export function installPackages() {
   const folder = path.join(bench, 'node_modules');
   return ensureFolder(folder, hashOf([path.join(bench, 'package-lock.json')]), () => {
     console.error('Installing the peers and the published models...');

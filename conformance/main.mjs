@@ -1,7 +1,8 @@
 // Checks Ocellus against the libraries whose results it promises. A suite is a pair of files here:
 // NAME.py writes seeded cases through cases.py, and NAME.mjs exports `check(case)`, which runs one
 // through the public API. It throws on a mismatch, and otherwise gives the largest difference.
-// NAME.py is given the folder to write to, and the per-user cache for what it fetches.
+// NAME.py is given the folder to write to, the per-user cache for what it fetches, and whatever
+// `prepare()` gives, if NAME.mjs exports that.
 import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -43,11 +44,12 @@ for (const name of chosen) {
  * @param {string} name
  */
 async function runSuite(name) {
+  /** @type {{ check(referenceCase: unknown): Promise<number>, prepare?(): string[] }} */
+  const { check, prepare } = await import(`./${name}.mjs`);
   const output = mkdtempSync(path.join(scratch, name));
-  run(python, ['-B', path.join(folder, `${name}.py`), output, cacheDirectory()], { cwd: output, stdio: TO_STDERR });
+  const given = [output, cacheDirectory(), ...(prepare?.() ?? [])];
+  run(python, ['-B', path.join(folder, `${name}.py`), ...given], { cwd: output, stdio: TO_STDERR });
   const cases = readCases(output);
-  /** @type {{ check(referenceCase: unknown): Promise<number> }} */
-  const { check } = await import(`./${name}.mjs`);
   const differences = [];
   for (const referenceCase of cases) {
     try {
