@@ -75,19 +75,14 @@ OCELLUS_INLINE void addLanes(v128_t& sums, v128_t bytes, const uint8_t* weights)
 }
 
 template <Form kForm>
-OCELLUS_INLINE void addQuad(v128_t (&sums)[4], const v128_t (&taps)[4], v128_t none, const uint8_t* weights) {
-  if constexpr (kForm == Form::Pairs) {
-    addTapPair(sums, taps[0], taps[1], none, weights);
-    settle(sums);
-    addTapPair(sums, taps[2], taps[3], none, weights + 64);
-  } else {
-    const v128_t low[2] = {zipLowBytes(taps[0], taps[1]), zipLowBytes(taps[2], taps[3])};
-    const v128_t high[2] = {zipHighBytes(taps[0], taps[1]), zipHighBytes(taps[2], taps[3])};
-    addLanes<kForm>(sums[0], zipLowHalves(low[0], low[1]), weights);
-    addLanes<kForm>(sums[1], zipHighHalves(low[0], low[1]), weights + 16);
-    addLanes<kForm>(sums[2], zipLowHalves(high[0], high[1]), weights + 32);
-    addLanes<kForm>(sums[3], zipHighHalves(high[0], high[1]), weights + 48);
-  }
+OCELLUS_INLINE void addQuad(v128_t (&sums)[4], const v128_t (&taps)[4], const uint8_t* weights) {
+  const v128_t low[2] = {zipLowBytes(taps[0], taps[1]), zipLowBytes(taps[2], taps[3])};
+  const v128_t high[2] = {zipHighBytes(taps[0], taps[1]), zipHighBytes(taps[2], taps[3])};
+  addLanes<kForm>(sums[0], zipLowHalves(low[0], low[1]), weights);
+  addLanes<kForm>(sums[1], zipHighHalves(low[0], low[1]), weights + 16);
+  addLanes<kForm>(sums[2], zipLowHalves(high[0], high[1]), weights + 32);
+  addLanes<kForm>(sums[3], zipHighHalves(high[0], high[1]), weights + 48);
+  settle(sums);
 }
 
 /// `helper` is zeros for pairs. Otherwise it is the order in which lane i has channel i of each of
@@ -106,17 +101,21 @@ OCELLUS_INLINE void addLastTap(v128_t (&sums)[4], v128_t tap, v128_t helper, con
   }
 }
 
-/// Results other than bytes are rare, and would crowd the registers of the loop.
-OCELLUS_KERNEL void storeWords(const IntegerOutput& output, const ChannelTerms* terms, const v128_t* sums, size_t count,
+OCELLUS_INLINE void storeWords(const IntegerOutput& output, const ChannelTerms* terms, v128_t (&sums)[4], size_t count,
                                uint8_t* target) {
-  const Float4 low = splat(output.finish.low);
-  const Float4 high = splat(output.finish.high);
-  for (size_t v = 0; v < 4 && 4 * v < count; ++v) {
-    const bool raw = output.kind == IntegerOutput::Kind::Sums;
-    storeBytesUpTo(target + 16 * v,
-                   raw ? sums[v] : as<v128_t>(clamp(scaled(sums[v], terms[v]) + load(terms[v].bias), low, high)),
-                   (count - 4 * v) * 4);
+  if (output.kind == IntegerOutput::Kind::Floats) {
+    const Float4 low = loadSplat(&output.finish.low);
+    const Float4 high = loadSplat(&output.finish.high);
+    OCELLUS_UNROLL
+    for (size_t v = 0; v < 4; ++v)
+      sums[v] = as<v128_t>(clamp(scaled(sums[v], terms[v]) + load(terms[v].bias), low, high));
   }
+  uint8_t buffer[kDepthwiseGroup * 4];
+  uint8_t* whole = count >= kDepthwiseGroup ? target : buffer;
+  OCELLUS_UNROLL
+  for (size_t v = 0; v < 4; ++v) wasm_v128_store(whole + 16 * v, sums[v]);
+  for (size_t i = 0; whole == buffer && i < count * 4; i += 4)
+    wasm_v128_store32_lane(target + i, wasm_v128_load32_zero(buffer + i), 0);
 }
 
 /// `Quads` 0 takes any kernel.
@@ -143,11 +142,14 @@ OCELLUS_KERNEL void convolveRow(const IntegerDepthwise& job, Table table, uint8_
       for (size_t v = 0; v < 4; ++v) sums[v] = wasm_v128_load(terms[v].start);
       const auto add = [&](size_t quad) __attribute__((always_inline)) {
         const size_t tap = 4 * quad;
-        addQuad<kForm>(sums, {tapAt(tap), tapAt(tap + 1), tapAt(tap + 2), tapAt(tap + 3)}, helper, weights);
-        settle(sums);
+        addQuad<kForm>(sums, {tapAt(tap), tapAt(tap + 1), tapAt(tap + 2), tapAt(tap + 3)}, weights);
         weights += quadBytes(kForm);
       };
-      if constexpr (Quads != 0) {
+      if constexpr (kForm == Form::Pairs) {
+        // Were this unrolled, older versions of V8 would load everything first, and spill it.
+        for (size_t tap = 0; tap < 4 * quads; tap += 2, weights += 64)
+          addTapPair(sums, tapAt(tap), tapAt(tap + 1), helper, weights);
+      } else if constexpr (Quads != 0) {
         OCELLUS_UNROLL
         for (size_t quad = 0; quad < Quads; ++quad) add(quad);
       } else {
@@ -172,9 +174,11 @@ template <Form kForm>
 void convolveRowAs(const IntegerDepthwise& job, Table table, uint8_t flip, uint8_t* target) {
   if (job.output.kind != IntegerOutput::Kind::Bytes)
     return convolveRow<kForm, true, 0, false>(job, table, flip, target);
-  if (quadsOf(job.input.down.kernel * job.input.across.kernel) != 2)
-    return convolveRow<kForm, true, 0, true>(job, table, flip, target);
-  (flip != 0 ? convolveRow<kForm, true, 2, true> : convolveRow<kForm, false, 2, true>)(job, table, flip, target);
+  // The kernels that flip nothing are for the commonest tensors, and with dot products for 3×3 only.
+  constexpr size_t kQuads = kForm == Form::Pairs ? 0 : 2;
+  const bool isCommon =
+      flip == 0 && (kQuads == 0 || quadsOf(job.input.down.kernel * job.input.across.kernel) == kQuads);
+  (isCommon ? convolveRow<kForm, false, kQuads, true> : convolveRow<kForm, true, 0, true>)(job, table, flip, target);
 }
 
 }  // namespace

@@ -20,7 +20,8 @@ OCELLUS_INLINE void settle([[maybe_unused]] v128_t (&vectors)[Count]) {
 OCELLUS_INLINE v128_t eachByte(uint8_t byte) { return opaqueBits(wasm_u8x16_splat(byte)); }
 OCELLUS_INLINE v128_t eachWord(int32_t word) { return opaqueBits(wasm_i32x4_splat(word)); }
 
-OCELLUS_INLINE Float4 toFloats(v128_t words) { return as<Float4>(wasm_f32x4_convert_i32x4(words)); }
+/// Where LLVM can see that they are positive it converts them as unsigned, which is slow on x86.
+OCELLUS_INLINE Float4 toFloats(v128_t words) { return as<Float4>(wasm_f32x4_convert_i32x4(opaqueBits(words))); }
 
 /// The low or high eight bytes of `a`, each followed by its fellow in `b`.
 OCELLUS_INLINE v128_t zipLowBytes(v128_t a, v128_t b) {

@@ -4,6 +4,7 @@
 
 #include "ops/elementwise.h"
 #include "ops/movement.h"
+#include "ops/quantization.h"
 #include "ops/view.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
@@ -95,6 +96,12 @@ class TransposeCanceller {
     if (node.op == &ops::kTranspose) {
       const Deferred input = current(node.inputs[0]);
       record(node, input.value, input.order.permuted(std::get<Dims>(node.attributes[0])));
+      return true;
+    }
+    if (node.op == &ops::kChooseScaling) {
+      // It sees its input as a set of numbers.
+      const Values results = rewriter_.builder().emitAll(*node.op, {current(node.inputs[0]).value}, {});
+      for (size_t i = 0; i < results.size(); ++i) rewriter_.map(node.outputs[i], results[i]);
       return true;
     }
     if (ops::isReshaping(node)) return deferThroughReshape(node);

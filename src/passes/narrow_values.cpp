@@ -4,8 +4,9 @@
 #include <cmath>
 
 #include "ops/checks.h"
+#include "ops/elementwise.h"
 #include "ops/indexing.h"
-#include "ops/integer_product.h"
+#include "ops/math_composites.h"
 #include "ops/movement.h"
 #include "ops/pad.h"
 #include "ops/shape_composites.h"
@@ -161,7 +162,18 @@ ValueId NarrowValues::paddingOf(const Node& pad, const NarrowValue& value) {
 }
 
 ValueId NarrowValues::widen(ValueId old) {
-  if (const NarrowValue* value = find(old))
+  const NarrowValue* value = find(old);
+  if (value && !value->perTensor && !isConstant(b_.graph(), value->integers) && isByte(b_.dtype(value->integers))) {
+    // The fast kernel takes one scale only.
+    const auto channels = [&](ValueId numbers) {
+      return ops::alongAxis(b_, ops::cast(b_, numbers, DType::Float32), value->scaling.axis, b_.rank(value->integers));
+    };
+    ValueId steps = ops::cast(b_, value->integers, DType::Float32);
+    if (value->scaling.zero != kNone)
+      steps = ops::apply(b_, Function::Subtract, {steps, channels(value->scaling.zero)});
+    return ops::apply(b_, Function::Multiply, {steps, channels(value->scaling.scale)});
+  }
+  if (value)
     return b_.emit(ops::kDequantize, {value->integers, value->scaling.scale, value->scaling.zero},
                    {value->scaling.axis});
   const Packed& packed = packed_[old];

@@ -132,7 +132,7 @@ TEST_F(UseIntegers, MovementWorksOnTheIntegersAndNeedlessPairsVanish) {
                          const ValueId snapped = realsOf(b, levelsOf(b, moved, 0.1F, 9), 0.1F, 9);
                          return Values{levelsOf(b, concat(b, {snapped, realsOf(b, in[1], 0.07F, 1)}, 0), 0.1F, 9)};
                        }),
-            Names{"look.up"});
+            (Names{"copy", "look.up"}));
 }
 
 TEST_F(UseIntegers, PaddingThatIsNoStepStaysInFloats) {
