@@ -57,7 +57,11 @@ def product_types() -> tuple[Any, Any]:
 def weights(shape: Sequence[int], dtype: Any, outputs: int, depth: int) -> list[Array]:
     """onnxruntime wants the zero points of all channels to be equal, and 0 for signed weights."""
     channels = pick([], [outputs])
-    return [levels(shape, dtype), scale(0.01 / depth**0.5, channels), np.full(channels, size(0, 255) * (dtype == np.uint8), dtype)]
+    return [
+        levels(shape, dtype),
+        scale(0.01 / depth**0.5, channels),
+        np.full(channels, size(0, 255) * (dtype == np.uint8), dtype),
+    ]
 
 
 def scaling(shape: list[int], dtype: Any) -> tuple[list[Any], dict[str, Any]]:
@@ -80,7 +84,9 @@ def quantize_linear() -> Check:
 def dequantize_linear() -> Check:
     shape = [size(1, 20) for _ in range(size(1, 3))]
     narrow = chance()
-    dtype = helper.tensor_dtype_to_np_dtype(pick(*NARROW_TYPES)) if narrow else pick(np.int8, np.uint8, np.int16, np.uint16)
+    dtype = (
+        helper.tensor_dtype_to_np_dtype(pick(*NARROW_TYPES)) if narrow else pick(np.int8, np.uint8, np.int16, np.uint16)
+    )
     numbers, attributes = scaling(shape, dtype)
     x = levels(shape, dtype)
     return Check(Node("DequantizeLinear", [x if narrow or chance() else Fed(x), *numbers], opset=25, **attributes))
@@ -131,7 +137,9 @@ def matmul_integer() -> Check:
     depth, outputs = pick(size(1, 40), 2000), size(1, 30)
     weight = pick(levels([depth, outputs], weight_type), Fed(levels([3, depth, outputs], weight_type)))
     zeros = levels([] if isinstance(weight, Fed) or chance() else [outputs], weight_type)
-    return Check(Node("MatMulInteger", [Fed(levels([3, size(1, 9), depth], dtype)), weight, Fed(levels([], dtype)), zeros]), 0)
+    return Check(
+        Node("MatMulInteger", [Fed(levels([3, size(1, 9), depth], dtype)), weight, Fed(levels([], dtype)), zeros]), 0
+    )
 
 
 def matmul_to_float() -> Check:
@@ -142,6 +150,15 @@ def matmul_to_float() -> Check:
         return Check(Node(MS + "DynamicQuantizeMatMul", [Fed(uniform(shape)), weight, weight_scale, weight_zero, bias]))
     x, x_scale, x_zero = activation(shape, np.uint8)
     return Check(Node(MS + "MatMulIntegerToFloat", [x, weight, x_scale, weight_scale, x_zero, weight_zero, bias]))
+
+
+def quantized_attention() -> Check:
+    tokens, width = size(1, 9), 4 * size(1, 6)
+    x, x_scale, x_zero = activation([2, tokens, width], np.uint8)
+    weight, weight_scale, weight_zero = weights([width, 3 * width], pick(np.int8, np.uint8), 3 * width, width)
+    mask = pick(None, Fed(integers([2], 1, tokens).astype(np.int32)))
+    inputs = [x, weight, uniform([3 * width]), x_scale, weight_scale, mask, x_zero, weight_zero]
+    return Check(Node(MS + "QAttention", inputs, num_heads=2, unidirectional=int(chance())))
 
 
 def quantized_gemm() -> Check:
@@ -192,12 +209,21 @@ def linear_pool() -> Check:
     inputs = [*activation([size(1, 2), *(size(4, 20) for _ in range(3))], dtype), *steps(dtype, 0.02)]
     if chance(0.3):
         return Check(Node(MS + "QLinearGlobalAveragePool", inputs, channels_last=last))
-    window = {"kernel_shape": [size(2, 4), 3], "strides": [size(1, 2), 2], "pads": [size(0, 1) for _ in range(4)]}
+    window: dict[str, Any] = {
+        "kernel_shape": [size(2, 4), 3],
+        "strides": [size(1, 2), 2],
+        "pads": [size(0, 1) for _ in range(4)],
+    }
     return Check(Node(MS + "QLinearAveragePool", inputs, channels_last=last, count_include_pad=int(chance()), **window))
 
 
 def matmul_n_bits() -> Check:
-    bits, block, depth, outputs = pick(2, 4, 4, 8), pick(16, 32, 128), pick(size(1, 99), 256, 300), pick(size(1, 20), 77)
+    bits, block, depth, outputs = (
+        pick(2, 4, 4, 8),
+        pick(16, 32, 128),
+        pick(size(1, 99), 256, 300),
+        pick(size(1, 20), 77),
+    )
     blocks = -(-depth // block)
     unpacked = uniform([outputs, blocks], 0, 15) if bits == 4 else None
     inputs = [
@@ -213,7 +239,11 @@ def matmul_n_bits() -> Check:
 
 def matmul_bnb4() -> Check:
     depth, outputs, block = 16 * size(1, 6), size(1, 9), pick(16, 64)
-    inputs = [Fed(uniform([3, depth])), levels([depth * outputs // 2], np.uint8), scale(1, [-(-depth * outputs // block)])]
+    inputs = [
+        Fed(uniform([3, depth])),
+        levels([depth * outputs // 2], np.uint8),
+        scale(1, [-(-depth * outputs // block)]),
+    ]
     return Check(Node(MS + "MatMulBnb4", inputs, K=depth, N=outputs, block_size=block, quant_type=size(0, 1)))
 
 
@@ -227,7 +257,13 @@ def gather_blocks() -> Check:
     return Check(Node(MS + "GatherBlockQuantized", inputs, bits=bits, block_size=32))
 
 
-def case_of(name: str, model: onnx.ModelProto, feeds: dict[str, Array], tolerance: Callable[[Array], float], signed: bool = False) -> Case:
+def case_of(
+    name: str,
+    model: onnx.ModelProto,
+    feeds: dict[str, Array],
+    tolerance: Callable[[Array], float],
+    signed: bool = False,
+) -> Case:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     # Without this, its products saturate on x86 CPUs that lack VNNI. It cannot do it for signed inputs.
@@ -236,7 +272,13 @@ def case_of(name: str, model: onnx.ModelProto, feeds: dict[str, Array], toleranc
     results = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, feeds)
     expected = {output.name: np.asarray(result) for output, result in zip(model.graph.output, results)}
     tolerances = {output: tolerance(result) for output, result in expected.items()}
-    return {"name": name, "model": model.SerializeToString(), "inputs": feeds, "expected": expected, "tolerances": tolerances}
+    return {
+        "name": name,
+        "model": model.SerializeToString(),
+        "inputs": feeds,
+        "expected": expected,
+        "tolerances": tolerances,
+    }
 
 
 def single_case(check: Check) -> Case:
@@ -259,15 +301,20 @@ def narrow_round_trip() -> Case:
     model = model_of(Node("QuantizeLinear", [Fed(uniform(shape)), *numbers], opset=25, **attributes), False)
     model.graph.node[0].output[0] = "narrow"
     model.graph.node.append(helper.make_node("DequantizeLinear", ["narrow", "x1", "x2"], ["y0"], **attributes))
-    return case_of(f"round trip {numbers[1].dtype} {attributes}", model, {"x0": uniform(shape, -0.2, 0.2)}, lambda _: TOLERANCE)
+    return case_of(
+        f"round trip {numbers[1].dtype} {attributes}", model, {"x0": uniform(shape, -0.2, 0.2)}, lambda _: TOLERANCE
+    )
 
 
 def float_network() -> onnx.ModelProto:
-    nodes, stored = [], []
+    nodes: list[onnx.NodeProto] = []
+    stored: list[TensorProto] = []
 
     def add(kind: str, *inputs: str | Array, **attributes: Any) -> str:
         names = [value if isinstance(value, str) else f"w{len(nodes)}_{i}" for i, value in enumerate(inputs)]
-        stored.extend(numpy_helper.from_array(value, name) for value, name in zip(inputs, names) if not isinstance(value, str))
+        stored.extend(
+            numpy_helper.from_array(value, name) for value, name in zip(inputs, names) if not isinstance(value, str)
+        )
         nodes.append(helper.make_node(kind, names, [f"t{len(nodes)}"], **attributes))
         return f"t{len(nodes) - 1}"
 
@@ -281,7 +328,10 @@ def float_network() -> onnx.ModelProto:
     pooled = add("AveragePool", add("Concat", gated, stem, axis=1), kernel_shape=[4, 4], strides=[4, 4])
     hidden = add("Relu", add("Gemm", add("Flatten", pooled), uniform([20, 96]) / 5, uniform([20]), transB=1))
     result = add("MatMul", hidden, uniform([20, 30]))
-    ports = [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in (("x", [2, 3, 16, 16]), (result, [2, 30]))]
+    ports = [
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+        for name, shape in (("x", [2, 3, 16, 16]), (result, [2, 30]))
+    ]
     graph = helper.make_graph(nodes, "network", ports[:1], ports[1:], stored)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
 
@@ -298,21 +348,41 @@ def networks() -> Iterator[Case]:
     logging.disable(logging.WARNING)
     signed, unsigned = QuantType.QInt8, QuantType.QUInt8
     for form in (QuantFormat.QDQ, QuantFormat.QOperator, None):
-        for activations, weight, per_channel in ((unsigned, unsigned, False), (unsigned, signed, True), (signed, signed, True)):
+        for activations, weight, per_channel in (
+            (unsigned, unsigned, False),
+            (unsigned, signed, True),
+            (signed, signed, True),
+        ):
             feeds = {"x": uniform([2, 3, 16, 16])}
             if form is None:
                 quantize_dynamic(float_network(), "network.onnx", per_channel=per_channel, weight_type=weight)
             else:
-                quantize_static(float_network(), "network.onnx", Calibration(feeds), form, None, per_channel, False, activations, weight)
+                quantize_static(
+                    float_network(),
+                    "network.onnx",
+                    Calibration(feeds),
+                    form,
+                    None,
+                    per_channel,
+                    False,
+                    activations,
+                    weight,
+                )
             # A difference of one step in an early layer grows to a few in the last.
             name = f"network {form} {activations} {weight}"
-            yield case_of(name, onnx.load("network.onnx"), feeds, lambda result: float(np.ptp(result)) * 3 / 255, activations == signed)
+            yield case_of(
+                name,
+                onnx.load("network.onnx"),
+                feeds,
+                lambda result: float(np.ptp(result)) * 3 / 255,
+                activations == signed,
+            )
 
 
 MAKERS = [
     *(quantize_linear, dequantize_linear, dynamic_quantize, linear_conv, linear_conv, conv_integer, linear_matmul),
     *(matmul_integer, matmul_to_float, quantized_gemm, linear_binary, linear_unary, linear_concat, linear_pool),
-    *(matmul_n_bits, matmul_n_bits, matmul_bnb4, gather_blocks),
+    *(matmul_n_bits, matmul_n_bits, matmul_bnb4, gather_blocks, quantized_attention),
 ]
 
 

@@ -162,4 +162,10 @@ ValueId integerMatMul(Builder& b, ValueId x, ValueId weight, ValueId xZero, Valu
   return squeeze(b, b.emit(kIntegerMatMul, inputs, kSums.after({attribute(false), Program()})), added);
 }
 
+ValueId scaledMatMul(Builder& b, ValueId x, const Scaling& ofX, ValueId weight, const Scaling& ofWeight, ValueId bias) {
+  const ValueId sums = cast(b, integerMatMul(b, x, weight, ofX.zero, ofWeight.zero), DType::Float32);
+  const ValueId y = apply(b, Function::Multiply, {sums, apply(b, Function::Multiply, {ofX.scale, ofWeight.scale})});
+  return bias == kNone ? y : apply(b, Function::Add, {y, bias});
+}
+
 }  // namespace ocellus::ops

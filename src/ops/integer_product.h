@@ -46,5 +46,7 @@ bool isIntegerProduct(const Node* node);
 ValueId integerConv(Builder& b, ValueId x, ValueId weight, ValueId xZero, ValueId weightZero, const Window& window,
                     int64_t groups);
 ValueId integerMatMul(Builder& b, ValueId x, ValueId weight, ValueId xZero, ValueId weightZero);
+/// The floats that the sums stand for, plus an optional bias. The scales may be computed at run time.
+ValueId scaledMatMul(Builder& b, ValueId x, const Scaling& ofX, ValueId weight, const Scaling& ofWeight, ValueId bias);
 
 }  // namespace ocellus::ops

@@ -1,4 +1,6 @@
 // onnxruntime's operators on float activations and weights of a few bits.
+#include <algorithm>
+
 #include "base/arithmetic.h"
 #include "import/onnx/narrow_integers.h"
 #include "import/onnx/operator.h"

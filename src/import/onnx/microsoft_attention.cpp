@@ -5,6 +5,7 @@
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "ops/index_composites.h"
+#include "ops/integer_product.h"
 #include "ops/math_composites.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -58,21 +59,32 @@ Values attendWithPast(Op& op, Values heads, const Values& past, ValueId mask, Va
   return {joinHeads(b, attention(b, heads[0], heads[1], heads[2], options)), heads[1], heads[2]};
 }
 
-ValueId projectedAttention(Op& op) {
+/// `all` has the queries, keys and values side by side, and `cache` the past keys and values.
+ValueId attendToProjection(Op& op, ValueId all, ValueId cache, ValueId mask, ValueId bias) {
   Builder& b = op.b;
   op.requireDefault("do_rotary", 0);
   op.find("rotary_embedding_dim");  // It concerns only do_rotary.
   op.requireDefault("past_present_share_buffer", 0);
-  rejectInputsFrom(op, 6, "a cache that is updated in place");
-  const ValueId all = matMul(b, op.input(0), op.input(1), op.optionalInput(2));
   const Dims widths = op.dims("qkv_hidden_sizes");
   require(widths.empty() || widths.size() == 3, "qkv_hidden_sizes must be three numbers");
   Values heads = widths.empty() ? splitEvenly(b, all, -1, 3) : split(b, all, -1, widths);
   for (ValueId& x : heads) x = splitHeads(b, x, op.requiredInteger("num_heads"));
-  const Values past = op.optionalInput(4) == kNone ? Values() : unstack(b, op.input(4), 0, 2);
-  const Values results = attendWithPast(op, heads, past, op.optionalInput(3), op.optionalInput(5));
+  const Values past = cache == kNone ? Values() : unstack(b, cache, 0, 2);
+  const Values results = attendWithPast(op, heads, past, mask, bias);
   if (op.outputCount() == 1) return results[0];
   return op.many({results[0], stack(b, {results[1], results[2]}, 0)});
+}
+
+ValueId projectedAttention(Op& op) {
+  rejectInputsFrom(op, 6, "a cache that is updated in place");
+  return attendToProjection(op, matMul(op.b, op.input(0), op.input(1), op.optionalInput(2)), op.optionalInput(4),
+                            op.optionalInput(3), op.optionalInput(5));
+}
+
+ValueId quantizedAttention(Op& op) {
+  const ValueId all = scaledMatMul(op.b, op.input(0), {op.input(3), op.optionalInput(6)}, op.input(1),
+                                   {op.input(4), op.optionalInput(7)}, op.input(2));
+  return attendToProjection(op, all, op.optionalInput(8), op.optionalInput(5), kNone);
 }
 
 ValueId multiHeadAttention(Op& op) {
@@ -196,6 +208,7 @@ constexpr Translation<std::string_view, Op> kOperators[] = {
     {"com.microsoft.Attention", projectedAttention},
     {"com.microsoft.GroupQueryAttention", groupQueryAttention},
     {"com.microsoft.MultiHeadAttention", multiHeadAttention},
+    {"com.microsoft.QAttention", quantizedAttention},
     {"com.microsoft.RotaryEmbedding", rotaryEmbedding},
 };
 

@@ -131,22 +131,15 @@ ValueId quantizedGemm(Op& op) {
   return op.optionalInput(7) == kNone ? y : resultAt(op, y, 7);
 }
 
-ValueId scaledProduct(Builder& b, ValueId x, const Scaling& ofX, ValueId weight, const Scaling& ofWeight,
-                      ValueId bias) {
-  const ValueId sums = cast(b, integerMatMul(b, x, weight, ofX.zero, ofWeight.zero), DType::Float32);
-  const ValueId y = apply(b, Multiply, {sums, apply(b, Multiply, {ofX.scale, ofWeight.scale})});
-  return bias == kNone ? y : apply(b, Add, {y, bias});
-}
-
 ValueId dynamicMatMul(Op& op) {
   const Scaling scaling = chooseScaling(op.b, op.input(0));
-  return scaledProduct(op.b, toBytes(op.b, op.input(0), scaling), scaling, op.input(1), scalingAt(op, 2),
-                       op.optionalInput(4));
+  return scaledMatMul(op.b, toBytes(op.b, op.input(0), scaling), scaling, op.input(1), scalingAt(op, 2),
+                      op.optionalInput(4));
 }
 
 ValueId matMulToFloat(Op& op) {
-  return scaledProduct(op.b, op.input(0), {op.input(2), op.optionalInput(4)}, op.input(1),
-                       {op.input(3), op.optionalInput(5)}, op.optionalInput(6));
+  return scaledMatMul(op.b, op.input(0), {op.input(2), op.optionalInput(4)}, op.input(1),
+                      {op.input(3), op.optionalInput(5)}, op.optionalInput(6));
 }
 
 template <Function kFunction>
