@@ -48,13 +48,17 @@ Scores beforeRearranging(const Graph& graph, Scores scores) {
   return scores;
 }
 
+bool areStaticAndFilled(const Graph& graph, std::span<const ValueId> values) {
+  return std::ranges::all_of(values, [&](ValueId value) { return elementCount(graph.shape(value)) > 0; });
+}
+
 /// A product of two activations. One with a layer's weight is faster as it is, since that is packed.
 bool isPlainProduct(const Graph& graph, const Node* node) {
   if (node == nullptr || node->op != &kMatMul || node->inputs[2] != kNone) return false;
   const Value& weight = graph.values[node->inputs[1]];
-  return !weight.prepared && !(weight.tensor.hasData() && weight.tensor.rank() == 2) &&
-         std::ranges::all_of(std::array{node->inputs[0], node->inputs[1], node->output()},
-                             [&](ValueId value) { return elementCount(graph.shape(value)) > 0; });
+  return weight.tensor.dtype() == DType::Float32 && !weight.prepared &&
+         !(weight.tensor.hasData() && weight.tensor.rank() == 2) &&
+         areStaticAndFilled(graph, std::span(node->inputs).first(2));
 }
 
 bool isAllZeros(const Graph& graph, ValueId value) {
@@ -122,7 +126,7 @@ class AttentionMatch {
       product_ = scores;
       return true;
     }
-    if (stepsLeft == 0 || !soleFunction(node)) return false;
+    if (stepsLeft == 0 || !soleFunction(node) || !areStaticAndFilled(graph_, node->inputs)) return false;
     for (const ValueId input : node->inputs) {
       if (b_.dtype(input) != DType::Float32 || graph_.shape(input) != graph_.shape(scores.value) ||
           !findProduct({input, scores.flipped}, stepsLeft - 1)) {

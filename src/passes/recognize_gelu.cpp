@@ -51,15 +51,17 @@ class Expansion {
       gate_ = node;
       return {{0, 0, 0, 0, 1}};
     }
-    if (function != Add && function != Multiply && function != Divide) return std::nullopt;
+    if (function != Add && function != Subtract && function != Multiply && function != Divide && function != Negate)
+      return std::nullopt;
     std::optional<Polynomial> left = expand(node->inputs[0]);
+    if (left && function == Negate) return product(*left, {-1});
     const std::optional<Polynomial> right = left ? expand(node->inputs[1]) : std::nullopt;
     if (!left || !right) return std::nullopt;
     if (function == Multiply) return product(*left, *right);
     if (function == Divide) {
       return (*right)[0] != 0 && *right == Polynomial{(*right)[0]} ? product(*left, {1 / (*right)[0]}) : std::nullopt;
     }
-    for (size_t i = 0; i < left->size(); ++i) (*left)[i] += (*right)[i];
+    for (size_t i = 0; i < left->size(); ++i) (*left)[i] += function == Add ? (*right)[i] : -(*right)[i];
     return left;
   }
 
@@ -71,14 +73,19 @@ class Expansion {
 
 /// Which GELU of x the value is.
 std::optional<Function> geluOf(const Graph& graph, ValueId value, ValueId x) {
-  Expansion expansion(graph, x);
-  if (!expansion.equals(value, {0, 0.5, 0, 0, 0, 0.5}) || graph.shape(x) != graph.shape(value)) return std::nullopt;
-  const Node& gate = *expansion.gate();
-  const bool exact = ops::soleFunction(&gate) == Erf;
-  const double slope = std::numbers::sqrt2 * (exact ? 0.5 : std::numbers::inv_sqrtpi);
-  if (!expansion.equals(gate.inputs[0], {0, slope, 0, exact ? 0 : slope * 0.044715}) || isFollowedByWrite(graph, gate))
-    return std::nullopt;
-  return exact ? Gelu : GeluTanh;
+  if (graph.shape(x) != graph.shape(value)) return std::nullopt;
+  // Both gates are odd, and TensorFlow's erfc(-x) has the signs on the other side.
+  for (const double sign : {1, -1}) {
+    Expansion expansion(graph, x);
+    if (!expansion.equals(value, {0, 0.5, 0, 0, 0, sign * 0.5})) continue;
+    const Node& gate = *expansion.gate();
+    const bool exact = ops::soleFunction(&gate) == Erf;
+    const double slope = sign * std::numbers::sqrt2 * (exact ? 0.5 : std::numbers::inv_sqrtpi);
+    if (expansion.equals(gate.inputs[0], {0, slope, 0, exact ? 0 : slope * 0.044715}) &&
+        !isFollowedByWrite(graph, gate))
+      return exact ? Gelu : GeluTanh;
+  }
+  return std::nullopt;
 }
 
 }  // namespace

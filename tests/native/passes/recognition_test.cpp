@@ -151,6 +151,7 @@ TEST(Recognition, Gelus) {
   EXPECT_EQ(functionOf([](Term x) { return x * ((x / 1.4142135).then(Erf) + 1) * 0.5; }), Gelu);
   EXPECT_EQ(functionOf([](Term x) { return x * 0.5 * ((x * 0.70710677).then(Erf) + 1); }), Gelu);
   EXPECT_EQ(functionOf([](Term x) { return ((x / 1.4142135).then(Erf) * 0.5 + 0.5) * x; }), Gelu);
+  EXPECT_EQ(functionOf([](Term x) { return x * 0.5 * (x.number(1) - (x.then(Negate) * 0.70710677).then(Erf)); }), Gelu);
   EXPECT_EQ(functionOf([](Term x) { return x * 0.5 * (((x + x.power(3) * 0.044715) * 0.79788458).then(Tanh) + 1); }),
             GeluTanh);
   EXPECT_EQ(functionOf([](Term x) { return x * ((x * 0.79788456 * (x * 0.044715 * x + 1)).then(Tanh) + 1) / 2; }),
@@ -252,6 +253,15 @@ TEST(Recognition, AttentionBroadcastsAsItsProductsDid) {
                                 [](const Terms& in) { return (in[0].times(in[1]) + in[3]).softmax().times(in[2]); });
     EXPECT_EQ(std::ranges::count(steps, "attention"), 1);
   }
+}
+
+TEST(Recognition, AttentionWaitsForTheSizesOfItsMask) {
+  const Tensors types = attentionInputs({Tensor(DType::Float32, {kUnknown, 1, kUnknown, kUnknown})});
+  const auto session = sessionOf(graphOf(types, [](Builder& b, const Values& in) {
+    return spell(b, in, [](const Terms& x) { return weighted((products(x) + x[3]).softmax(), x); });
+  }));
+  runOn(*session, attentionInputs({paddingMask(0, -3)}));
+  EXPECT_EQ(kernelsOf(*session), Steps{"attention"});
 }
 
 TEST(Recognition, ASoftmaxOverTheQueriesIsNotAttention) {
