@@ -13,6 +13,7 @@ namespace {
 /// The first that supports a node runs it.
 constexpr const Kernel* kKernels[] = {
     &kCopyKernel,
+    &kByteCopyKernel,
     &kConvKernel,
     &kConvTransposeKernel,
     &kMatMulKernel,

@@ -104,6 +104,7 @@ struct Kernel {
   bool acceptsPitch;
 };
 
+extern const Kernel kByteCopyKernel;
 extern const Kernel kConvKernel;
 extern const Kernel kConvTransposeKernel;
 extern const Kernel kMatMulKernel;
