@@ -10,7 +10,6 @@ const ARRAY_TYPES = {
   int32: Int32Array,
   int64: BigInt64Array,
   bool: Uint8Array,
-  int16: Int16Array,
   uint32: Uint32Array,
   uint64: BigUint64Array,
   float32: Float32Array,

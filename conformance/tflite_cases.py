@@ -114,7 +114,7 @@ class Single:
     def _calibrated(self, name: str, draw: Draw) -> Operand:
         if not draw.form.quantized:
             return result(draw.form.dtype)
-        real = np.array(self.in_floats().run(name))
+        real: Array = np.array(self.in_floats().run(name))
         # Some results saturate.
         margin = draw.number(0.9, 1.3)
         return result(

@@ -72,6 +72,10 @@ def softmax(draw: Draw) -> Single:
     return bounded(draw, False, schema.SoftmaxOptionsT(draw.number(0.5, 2)))
 
 
+def wide_softmax(draw: Draw) -> Single:
+    return replace(softmax(draw), outputs=[result("int16", Steps((2**-16,), -(2**15)))])
+
+
 def log_softmax(draw: Draw) -> Single:
     dtype = draw.form.dtype
     outputs = [result(dtype, Steps((1 / 16,), int(np.iinfo(dtype).max)))] if draw.form.quantized else None
@@ -105,6 +109,10 @@ def quantize_to(source: str) -> Recipe:
         return Single([x], outputs=[result(draw.form.dtype, steps_for(-3, draw.number(2, 6), draw.form.dtype))])
 
     return make
+
+
+def widen(draw: Draw) -> Single:
+    return Single([draw.tensor(draw.shape())], outputs=[result("int32", Steps((draw.number(1e-5, 1e-3),)))])
 
 
 def per_channel(draw: Draw, dequantize: bool) -> Single:
@@ -247,6 +255,7 @@ ROWS: list[Row] = [
     ("QUANTIZE from int8", "qint8 quint8 qint16", quantize_to("int8")),
     ("QUANTIZE from uint8", "qint8 quint8 qint16", quantize_to("uint8")),
     ("QUANTIZE from int16", "qint8 qint16", quantize_to("int16")),
+    ("QUANTIZE to 32 bits", "qint16", widen),
     ("QUANTIZE per channel", "qint8 qint16", lambda draw: per_channel(draw, False)),
     ("RANDOM_STANDARD_NORMAL", "float32", random_numbers("RANDOM_STANDARD_NORMAL")),
     ("RANDOM_UNIFORM", "float32", random_numbers("RANDOM_UNIFORM")),
@@ -269,6 +278,7 @@ ROWS: list[Row] = [
     ("SELECT_V2", ANY, lambda draw: select(draw, True)),
     ("SIGN", "float32 int32", unary()),
     ("SIN", "float32", unary()),
+    ("SOFTMAX to 16 bits", "qint8 quint8", wide_softmax),
     ("SOFTMAX", FRACTIONS, approximated(softmax, qint16=TABLE_SLACK)),
     ("SQRT", "float32 qint8 qint16", unary(0.5, 9)),
     ("SQUARE", "float32", unary()),

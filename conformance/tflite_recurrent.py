@@ -98,7 +98,8 @@ def two_way_rnn(layer: Layer) -> Single:
 def lstm(layer: Layer, sequence: bool, diagonal: bool = False) -> Single:
     draw, coupled = layer.draw, layer.draw.flag()
     scales: Operands = [None if coupled and gate == 0 else layer.vector(layer.size, 0.5) for gate in range(GATES)]
-    inputs = [layer.input(sequence), *layer.lstm(coupled, diagonal), *draw.choice([[], [None] * GATES, scales])]
+    norms: list[Operands] = [[], [None] * GATES, scales]
+    inputs = [layer.input(sequence), *layer.lstm(coupled, diagonal), *draw.choice(norms)]
     if not sequence:
         return Single(inputs, schema.LSTMOptionsT(*layer.clips()))
     return Single(

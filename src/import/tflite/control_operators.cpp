@@ -1,6 +1,6 @@
 // Subgraphs and variables.
 #include "import/tflite/operator.h"
-#include "import/tflite/representation.h"
+#include "import/tflite/quantization.h"
 #include "ops/control.h"
 #include "ops/elementwise.h"
 
@@ -87,7 +87,7 @@ ValueId repeat(Op& op) {
   const wire::Loop& options = orDefaults(op.wire.options_as_Loop());
   const Callee condition(op, options.condition(), 0);
   const Callee body(op, options.body(), 0);
-  require(condition.outputs().size() == 1, "the condition has ", condition.outputs().size(), " results");
+  require(condition.outputs().size() == 1 && condition.outputs()[0] != -1, "the condition must have one result");
   require(body.givingTheResults().outputs().size() == op.inputCount(), "its inputs and outputs differ in number");
 
   const Values initial = op.inputs();
@@ -133,7 +133,7 @@ ValueId variableHandle(Op& op) {
 }
 
 ValueId assign(Op& op) {
-  op.file().variables.assign(op.b, op.input(0), op.input(1), heldAs(op.storedInput(1)));
+  op.file().variables.assign(op.b, op.input(0), op.input(1), op.storedInput(1));
   return op.many({});
 }
 
@@ -141,7 +141,7 @@ constexpr Translation<wire::Builtin, Op> kOperators[] = {
     {ASSIGN_VARIABLE, assign},
     {CALL_ONCE, callOnce},
     {IF, conditional},
-    {READ_VARIABLE, [](Op& op) { return op.file().variables.read(op.b, op.input(0), heldAs(op.storedOutput())); }},
+    {READ_VARIABLE, [](Op& op) { return op.file().variables.read(op.b, op.input(0), op.storedOutput()); }},
     {STABLEHLO_CASE, switchOnIndex},
     {STABLEHLO_COMPOSITE, composite},
     {VAR_HANDLE, variableHandle},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "import/tflite/folding.h"
 #include "import/tflite/quantization.h"
 #include "import/tflite/recurrence.h"
 #include "ops/control.h"
@@ -140,8 +141,14 @@ class Lstm {
     std::fill_n(captured.begin(), kPeepholes, kNone);
     std::fill(captured.begin() + kAuxiliaryWeights, captured.end(), kNone);
     captured[kHidden] = captured[kCell] = kNone;
-    captured[0] = inOrder(projected(gates_));
     captured[kRecurrentWeights] = joined(kRecurrentWeights, gates_);
+    // Only a constant is packed once, and not in each iteration.
+    for (const size_t slot : {kRecurrentWeights, kProjection}) {
+      if (captured[slot] == kNone) continue;
+      if (const std::optional<Tensor> weight = computeNow(b_.graph(), captured[slot]))
+        captured[slot] = b_.constant(*weight);
+    }
+    captured[0] = inOrder(projected(gates_));
 
     const auto iterate = [&](Builder& b, const Iteration& now) {
       const Values next = step(b, now.captured, gather(b, now.captured[0], now.number, 0), now.carried);

@@ -78,11 +78,9 @@ ValueId tapNumbers(Builder& b, const Shape& shape) {
   return reshapeTo(b, cast(b, iota(b, b.list({elementCount(shape)})), DType::Float32), shape);
 }
 
-/// 0 where the two are equal, and 1 elsewhere, in functions that have fast kernels.
-ValueId differs(Builder& b, ValueId x, ValueId y) {
-  constexpr double kHuge = 0x1p100;
-  const ValueId distance = apply(b, Abs, {apply(b, Subtract, {x, y})});
-  return applyScalar(b, Minimum, applyScalar(b, Multiply, applyScalar(b, Multiply, distance, kHuge), kHuge), 1);
+/// x where the first two are equal, and `other` elsewhere.
+ValueId whereEqual(Builder& b, ValueId first, ValueId second, ValueId x, double other) {
+  return apply(b, Select, {apply(b, Equal, {first, second}), x, b.scalar(other)});
 }
 
 /// The second result is the number of the first tap that has the maximum, plus 0.1.
@@ -99,8 +97,8 @@ ValueId maxPoolWithArgmax(Op& op) {
   const auto count = static_cast<double>(elementCount(pooling.kernel));
   const ValueId numbers =
       apply(b, Add, {tapNumbers(b, {options.kernelY, options.kernelX, 1}), affine(b, taps(ones), -count, count)});
-  const ValueId penalties = affine(b, differs(b, taps(x), unsqueeze(b, maxima, {3, 4})), count, 0);
-  const ValueId first = reduce(b, apply(b, Add, {penalties, numbers}), Reduction::Min, {3, 4}, false);
+  const ValueId winners = whereEqual(b, taps(x), unsqueeze(b, maxima, {3, 4}), numbers, count);
+  const ValueId first = reduce(b, winners, Reduction::Min, {3, 4}, false);
   require(options.activation >= 0 && options.activation <= INT8_MAX, "the activation is ", options.activation);
   return op.many({op.activate(maxima, static_cast<wire::Activation>(options.activation)), affine(b, first, 1, 0.1)});
 }
@@ -116,9 +114,8 @@ ValueId maxUnpool(Op& op) {
   requireShape(b.tensor(op.input(1)), b.shape(x), "the indices");
   // As [batch, height, tap row, width, tap column, channels].
   const ValueId chosen = unsqueeze(b, apply(b, Floor, {op.input(1)}), {2, 4});
-  const ValueId mask = affine(b, differs(b, chosen, tapNumbers(b, {kernel[0], 1, kernel[1], 1})), -1, 1);
-  return reshape(b, apply(b, Multiply, {mask, unsqueeze(b, x, {2, 4})}),
-                 concat(b, {sizeOfAxis(b, x, 0), sizes, sizeOfAxis(b, x, 3)}, 0));
+  const ValueId spread = whereEqual(b, chosen, tapNumbers(b, {kernel[0], 1, kernel[1], 1}), unsqueeze(b, x, {2, 4}), 0);
+  return reshape(b, spread, concat(b, {sizeOfAxis(b, x, 0), sizes, sizeOfAxis(b, x, 3)}, 0));
 }
 
 /// (width, height), as floats.
@@ -157,11 +154,8 @@ ValueId transformTensor(Op& op) {
   }
   const ValueId points = applyScalar(b, Subtract, mapPoints(b, stack(b, axes, -1), op.input(1)), 0.5);
   const ValueId last = applyScalar(b, Subtract, extentOf(b, op.input(0)), 1);
-  const ValueId outside = differs(b, points, apply(b, Minimum, {relu(b, points), last}));
-  // Far enough before the first pixel, all is zero.
-  const ValueId moved =
-      apply(b, Add, {apply(b, Multiply, {points, affine(b, outside, -1, 1)}), affine(b, outside, -2, 0)});
-  return sampleAt(b, op.input(0), moved);
+  // Two pixels before the first, all is zero.
+  return sampleAt(b, op.input(0), whereEqual(b, points, apply(b, Minimum, {relu(b, points), last}), points, -2));
 }
 
 /// A third coordinate stays as it is.

@@ -1,7 +1,6 @@
 #include "import/tflite/operator.h"
 
 #include "import/tflite/constants.h"
-#include "import/tflite/representation.h"
 #include "ops/elementwise.h"
 #include "ops/view.h"
 
@@ -41,9 +40,8 @@ ValueId Op::activated(Builder& b, ValueId x, wire::Activation activation) {
 
 void Op::keep(size_t i, ValueId value) {
   if (!storedInput(i).is_variable()) return;
-  const Tensor type = heldAs(storedInput(i));
-  value = ops::reshapeTo(b, value, type.shape());
-  file().variables.assign(b, scope.handleOf(tensorIndex(i)), value, type);
+  value = ops::reshapeTo(b, value, declaredShape(i));
+  file().variables.assign(b, scope.handleOf(tensorIndex(i)), value, storedInput(i));
   replaceInput(i, value);
 }
 

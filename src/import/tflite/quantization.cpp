@@ -10,7 +10,7 @@ bool isQuantized(const wire::Tensor& tensor) {
   using enum wire::ElementType;
   const wire::ElementType type = tensor.type();
   return countOf(orDefaults(tensor.quantization()).scales()) != 0 &&
-         (type == Int8 || type == Uint8 || type == Int16 || type == Uint16 || packedBitsOf(type) != 0);
+         (type == Int8 || type == Uint8 || type == Int16 || type == Uint16 || type == Int32 || packedBitsOf(type) != 0);
 }
 
 std::optional<Steps> Steps::of(const wire::Tensor& tensor) {

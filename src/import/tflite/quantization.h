@@ -1,6 +1,6 @@
 // Inside the graph a quantised tensor holds the real numbers that its integers stand for, and an
-// operator is its float form followed by `quantize` and `dequantize`. Only the model's inputs and
-// outputs hold the integers. Passes find the integer work in that, so every quantised result should
+// operator is its float form followed by `quantize` and `dequantize`. Only the model's inputs, outputs
+// and variables hold the integers. Passes find the integer work in that, so every quantised result should
 // be snapped, even one that is on the steps already: needless pairs are dropped.
 #pragma once
 
@@ -9,7 +9,7 @@
 
 namespace ocellus::tflite {
 
-/// Whether the tensor has scales, and integers of at most 16 bits. Wider ones with scales are biases.
+/// Whether the tensor has scales, and integers of at most 32 bits.
 bool isQuantized(const wire::Tensor& tensor);
 
 /// The numbers that a quantised tensor can hold.

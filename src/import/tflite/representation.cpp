@@ -101,14 +101,14 @@ Values translateQuantized(Op& op) {
   if (isQuantized(op.storedOutput()) == (treatment == Treatment::Inspects)) {
     unsupported("a mix of quantised and plain tensors");
   }
+  if (op.storedOutput().type() == wire::ElementType::Int32 && treatment != Treatment::Inspects &&
+      op.code() != wire::Builtin::QUANTIZE) {
+    unsupported("quantised results of 32 bits");
+  }
   return rounded(op, std::move(results));
 }
 
 }  // namespace
-
-Tensor heldAs(const wire::Tensor& tensor) {
-  return Tensor(isQuantized(tensor) ? DType::Float32 : dtypeOf(tensor.type()), dimsOf(tensor.shape()));
-}
 
 Port::Port(const wire::Tensor& tensor)
     : dtype_(dtypeOf(tensor.type())), isComplex_(isComplex(tensor)), steps_(Steps::of(tensor)) {}

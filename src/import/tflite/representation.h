@@ -7,9 +7,6 @@
 
 namespace ocellus::tflite {
 
-/// The declared shape, with the type that the tensor has inside the graph.
-Tensor heldAs(const wire::Tensor& tensor);
-
 /// An input or an output of the model. Users see the integers of a quantised tensor, and the parts of a
 /// complex one along a further axis.
 class Port {

@@ -71,11 +71,13 @@ Values SubgraphScope::call(const Values& arguments) {
 
 ValueId SubgraphScope::loadConstant(size_t index) {
   const wire::Tensor& stored = tensor(static_cast<int64_t>(index));
-  if (!file->contentsOf(stored).empty() || stored.sparsity() || dimsOf(stored.shape()).contains(0)) {
-    return constantOf(builder(), *file, subgraph, stored);
+  const bool hasContents = !file->contentsOf(stored).empty();
+  if (stored.is_variable()) {
+    if (hasContents) unsupported("a variable tensor that has contents");
+    return file->variables.read(builder(), handleOf(static_cast<int32_t>(index)), stored);
   }
-  if (!stored.is_variable()) return kNone;
-  return file->variables.read(builder(), handleOf(static_cast<int32_t>(index)), heldAs(stored));
+  const bool isConstant = hasContents || stored.sparsity() || dimsOf(stored.shape()).contains(0);
+  return isConstant ? constantOf(builder(), *file, subgraph, stored) : kNone;
 }
 
 }  // namespace ocellus::tflite

@@ -3,28 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "import/tflite/constants.h"
+#include "import/tflite/folding.h"
+#include "import/tflite/quantization.h"
 #include "ops/state.h"
 
 namespace ocellus::tflite {
 namespace {
 
-/// Also does what the builder leaves unfolded because the result is large, such as a fill.
-Tensor computeNow(const Graph& graph, ValueId value, size_t depth = 0) {
-  constexpr size_t kMaxDepth = 8;
-  if (const Tensor* constant = graph.constant(value)) return *constant;
-  const Node* node = graph.producer(value);
-  if (node == nullptr || depth == kMaxDepth || node->op->isControl || !node->effects().isPure() ||
-      node->outputs.size() != 1 || !isStatic(graph.shape(value))) {
-    unsupported("an initial value that is not a constant");
-  }
-  Call call = graph.call(*node);
-  std::vector<Tensor> inputs(call.inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (call.inputs[i] != nullptr) call.inputs[i] = &(inputs[i] = computeNow(graph, node->inputs[i], depth + 1));
-  }
-  call.outputs[0] = Tensor::allocate(call.output().dtype(), call.output().shape());
-  evaluate(call);
-  return call.output();
+std::shared_ptr<Variable> startingAt(const Builder& b, ValueId value) {
+  const std::optional<Tensor> initial = computeNow(b.graph(), value);
+  if (!initial) unsupported("an initial value that is not a constant");
+  return Variable::startingAt(*initial);
 }
 
 }  // namespace
@@ -43,26 +33,32 @@ Variables::Entry& Variables::entryOf(const Builder& b, ValueId handle) {
   return entries_[number->integer(0)];
 }
 
-const std::shared_ptr<Variable>& Variables::use(const Builder& b, ValueId handle, const Tensor& type) {
+const std::shared_ptr<Variable>& Variables::use(Builder& b, ValueId handle, const wire::Tensor& declared) {
   Entry& entry = entryOf(b, handle);
   if (!entry.variable) {
-    require(isStatic(type.shape()), "a variable is declared as ", type);
-    entry.variable = Variable::startingAt(Tensor::zeros(type.dtype(), type.shape()));
+    const Shape shape = dimsOf(declared.shape());
+    require(isStatic(shape), "a variable is declared as ", shape);
+    const std::optional<Steps> steps = Steps::of(declared);
+    const ValueId zeros = b.constant(Tensor::zeros(steps ? DType::Float32 : dtypeOf(declared.type()), shape));
+    entry.variable = startingAt(b, steps ? steps->toIntegers(b, zeros) : zeros);
   }
   entry.isInUse = entry.isInUse || !initializing_;
   return entry.variable;
 }
 
-ValueId Variables::read(Builder& b, ValueId handle, const Tensor& declared) {
+ValueId Variables::read(Builder& b, ValueId handle, const wire::Tensor& declared) {
   const std::shared_ptr<Variable>& variable = use(b, handle, declared);
-  return initializing_ ? b.constant(variable->initial) : ops::readVariable(b, b.variable(variable));
+  const ValueId contents = initializing_ ? b.constant(variable->initial) : ops::readVariable(b, b.variable(variable));
+  const std::optional<Steps> steps = Steps::of(declared);
+  return steps ? steps->fromIntegers(b, contents) : contents;
 }
 
-void Variables::assign(Builder& b, ValueId handle, ValueId value, const Tensor& declared) {
+void Variables::assign(Builder& b, ValueId handle, ValueId value, const wire::Tensor& declared) {
+  if (const std::optional<Steps> steps = Steps::of(declared)) value = steps->toIntegers(b, value);
   if (!initializing_) return ops::assignVariable(b, b.variable(use(b, handle, declared)), value);
   Entry& entry = entryOf(b, handle);
   if (entry.isInUse) unsupported("a variable that is used before it is initialised");
-  entry.variable = Variable::startingAt(computeNow(b.graph(), value));
+  entry.variable = startingAt(b, value);
 }
 
 void Variables::initialize(int32_t subgraph, FunctionRef<void()> translate) {

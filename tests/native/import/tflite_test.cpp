@@ -177,7 +177,7 @@ TEST(TfliteImport, RefusesQuantisationThatItWouldGetWrong) {
     m.op(code, {x}, {y});
     return m.file({x}, {y});
   };
-  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int32, 1, 0), Unsupported, "a mix"));
+  EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int64, 1, 0), Unsupported, "a mix"));
   EXPECT_TRUE(loadFailsWith(fileOf(Builtin::TANH, ElementType::Float32, 1, 0), Unsupported, "a mix"));
   EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int8, 0, 0), InvalidModel, "scale"));
   EXPECT_TRUE(loadFailsWith(fileOf(Builtin::QUANTIZE, ElementType::Int8, 1, 128), InvalidModel, "zero point"));
