@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.h"
 #include "kernels/integer_lanes.h"
+#include "kernels/sliding_depthwise.h"
 
 namespace ocellus::kernels {
 namespace {
@@ -212,6 +213,9 @@ void packIntegerDepthwise(const DepthwiseWeights& weights, DepthwiseHeader* pack
   }
   Form form = least >= INT8_MIN && most <= INT8_MAX ? Form::Bytes : Form::TwoBytes;
   if (dotProduct() == DotProduct::Unusable || most > 2 * INT8_MAX) form = Form::Pairs;
+  if (form == Form::Bytes && weights.slides && weights.rows == 3 && weights.columns == 3 &&
+      weights.channels % kSlidingGroup == 0)
+    form = Form::Sliding;
   packed->form = form;
 
   for (size_t channel = 0; channel < weights.channels; ++channel) {
@@ -220,6 +224,11 @@ void packIntegerDepthwise(const DepthwiseWeights& weights, DepthwiseHeader* pack
         start + weightsOffset(weights.channels) + channel / kDepthwiseGroup * (quads + 1) * quadBytes(form);
     for (size_t tap = 0; tap < taps; ++tap) {
       const int weight = weightAt(channel, tap);
+      if (form == Form::Sliding) {
+        start[weightsOffset(weights.channels) + slidingWeightOffset(channel, tap % 3, tap / 3)] =
+            static_cast<uint8_t>(weight);
+        continue;
+      }
       uint8_t* target = group + tap / 4 * quadBytes(form) + lane * 4;
       if (form == Form::Pairs) {
         *reinterpret_cast<int16_t*>(target + tap % 4 / 2 * 64 + tap % 2 * 2) = static_cast<int16_t>(weight);
@@ -255,6 +264,10 @@ void integerDepthwiseRow(const IntegerDepthwise& job, size_t row, uint8_t* scrat
   if (form == Form::Pairs) return convolveRowAs<Form::Pairs>(job, table, job.flip, target);
   if constexpr (kMayDot) {
     const uint8_t flip = job.flip ^ (dotProduct() == DotProduct::Signed ? 0x80 : 0);
+    if (form == Form::Sliding) {
+      const auto* weights = reinterpret_cast<const uint8_t*>(job.weights) + weightsOffset(job.input.channels);
+      return slideAlongRow(job, weights, table, flip, target);
+    }
     (form == Form::Bytes ? convolveRowAs<Form::Bytes> : convolveRowAs<Form::TwoBytes>)(job, table, flip, target);
   }
 }

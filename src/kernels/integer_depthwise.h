@@ -18,6 +18,8 @@ struct DepthwiseWeights {
   size_t channels;
   size_t rows;
   size_t columns;
+  /// Each window is one pixel to the right of the last, its taps are adjacent, and the result is bytes.
+  bool slides;
 };
 
 /// The start of the packed weights. The sum of each channel's weights follows it.
@@ -28,6 +30,8 @@ struct alignas(16) DepthwiseHeader {
     /// Each weight is a signed byte, or the sum of two.
     Bytes,
     TwoBytes,
+    /// Signed bytes, as sliding_depthwise.h has them.
+    Sliding,
   };
 
   Form form;

@@ -21,14 +21,16 @@ bool isDepthwise(const Call& call) {
 
 void pack(const Call& call, const float* weight, float* packed) {
   const Tensor* zeros = call.inputs[Input::WeightZero];
-  kernels::packIntegerDepthwise({.bytes = reinterpret_cast<const uint8_t*>(weight),
-                                 .flip = static_cast<uint8_t>(flipOf(call.input(1).dtype()) ^ 0x80),
-                                 .zeros = zeros ? zeros->data() : nullptr,
-                                 .zeroPerChannel = zeros != nullptr && zeros->count() != 1,
-                                 .channels = channelsOf(call),
-                                 .rows = static_cast<size_t>(call.shape(1)[1]),
-                                 .columns = static_cast<size_t>(call.shape(1)[2])},
-                                reinterpret_cast<kernels::DepthwiseHeader*>(packed));
+  kernels::packIntegerDepthwise(
+      {.bytes = reinterpret_cast<const uint8_t*>(weight),
+       .flip = static_cast<uint8_t>(flipOf(call.input(1).dtype()) ^ 0x80),
+       .zeros = zeros ? zeros->data() : nullptr,
+       .zeroPerChannel = zeros != nullptr && zeros->count() != 1,
+       .channels = channelsOf(call),
+       .rows = static_cast<size_t>(call.shape(1)[1]),
+       .columns = static_cast<size_t>(call.shape(1)[2]),
+       .slides = call.dims("strides")[1] == 1 && call.dims("dilations")[1] == 1 && isByte(call.output().dtype())},
+      reinterpret_cast<kernels::DepthwiseHeader*>(packed));
 }
 
 }  // namespace

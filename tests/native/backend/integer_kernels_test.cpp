@@ -111,6 +111,25 @@ TEST(IntegerKernels, Depthwise) {
   EXPECT_FALSE(seen.contains("reference"));
 }
 
+TEST(IntegerKernels, DepthwiseThatSlides) {
+  forSeeds(36, [](Random& random) {
+    const int64_t channels = random.pick({8, 24});
+    Window window = randomWindow(random);
+    window.strides[1] = window.dilations[1] = 1;
+    const Tensor x = randomLevels(random, randomByteType(random), {2, 5, random.between(3, 5), channels});
+    const Tensors parts{randomLevels(random, DType::Int8, {channels, 3, 3, 1}), random.tensor({channels}, 0.003)};
+    const ByteResult result = random.pick({randomResult(random), {Levels::of(DType::Uint8), 100}});
+    return expectSameAsReference(
+        {x},
+        [&](Builder& b, const Values& in) {
+          return Values{b.emit(
+              kIntegerConv, {in[0], b.constant(parts[0]), kNone, b.constant(parts[1]), b.scalar(9, x.dtype()), kNone},
+              result.after(window.attributes({channels, Program()})))};
+        },
+        0);
+  });
+}
+
 TEST(IntegerKernels, MatMul) {
   const Kernels seen = forSeeds(48, [](Random& random) {
     const int64_t depth = random.between(1, 50);
