@@ -1,7 +1,7 @@
 // Writes small .onnx models. The field numbers are those of onnx.proto.
 import { PbfWriter } from 'pbf';
 
-const ELEMENT_TYPES = { float32: 1, uint8: 2, int32: 6, int64: 7, bool: 9 };
+const ELEMENT_TYPES = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7, bool: 9 };
 
 /** Each field is [number, value]: an integer, a string, bytes, { float } or a list of fields. */
 function encode(fields) {
