@@ -16,7 +16,7 @@ import { readCases } from './cases.mjs';
 const folder = path.join(root, 'conformance');
 const suites = readdirSync(folder)
   .map((file) => path.parse(file))
-  .filter(({ name, ext }) => ext === '.py' && name !== 'cases' && existsSync(path.join(folder, `${name}.mjs`)))
+  .filter(({ name, ext }) => ext === '.py' && !name.endsWith('cases') && existsSync(path.join(folder, `${name}.mjs`)))
   .map(({ name }) => name);
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : suites;
