@@ -87,7 +87,7 @@ ValueId sumSortedSegments(Op& op) {
 ValueId combineSegments(const Op& op, Update update) {
   constexpr double kLargest = std::numeric_limits<float>::max();
   const DType dtype = op.b.dtype(op.input(0));
-  Scalar start = identityOf(functionOf(update).value(), dtype);
+  Scalar start = identityOf(functionOf(update).value_or(Add), dtype);
   start.real = std::clamp(start.real, -kLargest, kLargest);
   const Tensor empty = Tensor::allocate(dtype, {});
   empty.store(0, start);
