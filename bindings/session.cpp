@@ -3,11 +3,13 @@
 
 #include <emscripten/bind.h>
 
+#include <cstring>
 #include <utility>
 
 #include "graph/printer.h"
 #include "kernels/finish.h"
 #include "telemetry.h"
+#include "webgpu.h"
 
 namespace ocellus::bindings {
 namespace {
@@ -47,6 +49,13 @@ class BoundSession {
     return guarded([&] {
       SessionOptions settings;
       settings.cpu.threads = options["threads"].as<unsigned>();
+      settings.cpu.referenceOnly = options["reference"].isTrue();
+      if (const val count = options["firstOperators"]; !count.isUndefined())
+        settings.firstOperators = count.as<unsigned>();
+      if (const val gpu = options["gpu"]; !gpu.isUndefined()) {
+        settings.gpu = {gpu["maxBufferBytes"].as<unsigned>(), gpu["float16"].isTrue()};
+        settings.gpuIsOptional = gpu["isOptional"].isTrue();
+      }
       settings.import.signature = options["signature"].as<std::string>();
       const val outputs = options["outputs"];
       for (unsigned i = 0; i < lengthOf(outputs); ++i) settings.import.outputs.push_back(outputs[i].as<std::string>());
@@ -79,11 +88,35 @@ class BoundSession {
     return guarded([&] { return toJsArray(session_->outputs(), placedToJs); });
   }
 
-  /// Whether the run is over.
-  bool advance(double milliseconds) {
-    bool done = true;
-    guard([&] { done = session_->advance(milliseconds) == Progress::Done; });
-    return done;
+  /// Gives 0 when the run is done, -1 when it yields, and otherwise the batch that it waits for.
+  int advance(double milliseconds) {
+    Progress progress = Progress::Done;
+    guard([&] { progress = session_->advance(milliseconds); });
+    if (progress == Progress::Waiting) return static_cast<int>(session_->ledger()->pending);
+    return progress == Progress::Done ? 0 : -1;
+  }
+
+  val liveBatches() {
+    return guarded([&] { return toJsArray(session_->ledger()->liveBatches(), [](uint32_t id) { return val(id); }); });
+  }
+
+  val batch(unsigned id) {
+    return guarded([&] { return batchToJs(*session_->ledger()->batch(id)); });
+  }
+
+  /// Puts the contents of a constant buffer into `target`, and gives their address.
+  val fillBuffer(unsigned id, Buffer& target) {
+    return guarded([&] {
+      const auto buffer = session_->ledger()->buffer(id);
+      target.reserve(static_cast<int64_t>(buffer->bytes));
+      std::memset(target.data(), 0, buffer->bytes);
+      buffer->fill(target.data());
+      return val(addressOf(target.data()));
+    });
+  }
+
+  void moveToCpu() {
+    guard([&] { session_->moveToCpu(); });
   }
 
   void cancel() {
@@ -127,6 +160,9 @@ class BoundSession {
     result.set("format", toJs(model.format));
     result.set("inputs", toJsArray(model.inputs, infoToJs));
     result.set("outputs", toJsArray(model.outputs, infoToJs));
+    result.set("backend", toJs(session_->ledger() ? "webgpu" : "cpu"));
+    result.set("operators", session_->graph().sources->size());
+    result.set("hasStages", session_->hasStages());
     result.set("stateful", session_->isStateful());
     result.set("relaxedSimd", kernels::usesRelaxedSimd());
     result.set("metadata", toJsArray(model.metadata, [](const auto& entry) {
@@ -151,6 +187,10 @@ EMSCRIPTEN_BINDINGS(session) {
       .function("bind", &BoundSession::bind)
       .function("outputs", &BoundSession::outputs)
       .function("advance", &BoundSession::advance)
+      .function("liveBatches", &BoundSession::liveBatches)
+      .function("batch", &BoundSession::batch)
+      .function("fillBuffer", &BoundSession::fillBuffer)
+      .function("moveToCpu", &BoundSession::moveToCpu)
       .function("cancel", &BoundSession::cancel)
       .function("reset", &BoundSession::reset)
       .function("record", &BoundSession::record)

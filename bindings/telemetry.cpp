@@ -14,6 +14,11 @@ val settingsToJs(const telemetry::Settings& settings) {
     data.set("steps", cpu->steps);
     data.set("arenaBytes", cpu->arenaBytes);
     data.set("fallbacks", toJsArray(cpu->fallbacks, [](const std::string& node) { return toJs(node); }));
+  } else if (const auto* gpu = std::get_if<telemetry::WebGpuSettings>(&settings)) {
+    data.set("precision", toJs(gpu->float16 ? "float16" : "float32"));
+    data.set("kernels", toJsArray(gpu->kernels, [](std::string_view kernel) { return toJs(kernel); }));
+    data.set("submits", gpu->submits);
+    data.set("onCpu", toJsArray(gpu->onCpu, [](const std::string& node) { return toJs(node); }));
   }
   return data;
 }

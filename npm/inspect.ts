@@ -5,6 +5,7 @@ import { readSource } from './source.js';
 import type { ModelSource, SessionInfo } from './types.js';
 import { loadWithWeights } from './weights.js';
 
+export { compareBackends, type CompareOptions, type Difference } from './compare.js';
 export { SchemaInfo, type Slot } from './schema-info.js';
 
 /** The signatures of the engine's primitives. */
@@ -25,7 +26,7 @@ export async function supportedOperators(): Promise<Record<SessionInfo['format']
 export async function graphText(source: ModelSource): Promise<string> {
   const [bytes, engine] = await Promise.all([readSource(source), getEngine()]);
   const runner = await loadWithWeights(source, bytes, {}, (files) =>
-    LocalRunner.load(engine, files, { threads: 1, outputs: [], signature: '', onlyToInspect: true }),
+    LocalRunner.load(engine, files, { backend: 'cpu', threads: 1, outputs: [], signature: '', onlyToInspect: true }),
   );
   try {
     return runner.graphText();

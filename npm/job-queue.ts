@@ -1,5 +1,5 @@
-/** A job yields wherever it is willing to let the event loop turn. */
-export type Job<Result> = Generator<void, Result, void>;
+/** A job yields wherever it is willing to let the event loop turn, and yields a promise to wait for it. */
+export type Job<Result> = Generator<Promise<unknown> | undefined, Result, void>;
 
 interface Entry {
   job: Job<unknown>;
@@ -7,17 +7,30 @@ interface Entry {
   reject: (reason: unknown) => void;
 }
 
+type Defer = (callback: () => void) => unknown;
+
 /** Runs jobs one after the other. */
 export class JobQueue {
   readonly #entries: Entry[] = [];
   #scheduled = false;
+  /** For what a job yielded. The next job waits for it too, if that one was aborted. */
+  #waiting = false;
 
   get idle(): boolean {
-    return this.#entries.length === 0;
+    return this.#entries.length === 0 && !this.#waiting;
   }
 
   /** The job starts after the caller's own code has finished, so that it can still be aborted. */
   add<Result>(job: Job<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.#add(job, signal, queueMicrotask);
+  }
+
+  /** For an idle queue: the job runs up to its first yield before this returns. */
+  start<Result>(job: Job<Result>): Promise<Result> {
+    return this.#add(job, undefined, (callback) => callback());
+  }
+
+  #add<Result>(job: Job<Result>, signal: AbortSignal | undefined, defer: Defer): Promise<Result> {
     const abort = (): void => {
       const position = this.#entries.findIndex((entry) => entry.job === job);
       if (position < 0) return;
@@ -25,39 +38,53 @@ export class JobQueue {
       job.return(undefined as Result);
     };
     const result = new Promise<unknown>((resolve, reject) => this.#entries.push({ job, resolve, reject }));
-    this.#schedule(queueMicrotask);
+    this.#schedule(defer);
     if (!signal) return result as Promise<Result>;
     signal.addEventListener('abort', abort);
     return (result as Promise<Result>).finally(() => signal.removeEventListener('abort', abort));
   }
 
-  /** Finishes all jobs now. */
+  /** Finishes all jobs now. None may wait for a promise. */
   drain(): void {
     while (!this.idle) this.#step();
   }
 
-  #schedule(defer: (callback: () => void) => unknown): void {
-    if (this.#scheduled || this.idle) return;
+  #schedule(defer: Defer): void {
+    if (this.#scheduled || this.#waiting || this.idle) return;
     this.#scheduled = true;
     defer(() => {
       this.#scheduled = false;
-      this.#schedule(this.#step() ? queueMicrotask : setTimeout);
+      const next = this.#step();
+      if (!next.value) return this.#schedule(next.done ? queueMicrotask : setTimeout);
+      this.#waiting = true;
+      void next.value.then(() => {
+        this.#waiting = false;
+        this.#schedule((callback) => callback());
+      });
     });
   }
 
-  /** Whether the first job has ended. */
-  #step(): boolean {
+  /** Moves the first job on. */
+  #step(): { done?: boolean; value?: Promise<unknown> } {
     const entry = this.#entries[0];
     try {
       const next = entry?.job.next();
-      if (next && !next.done) return false;
+      if (next && !next.done) return next;
       entry?.resolve(next?.value);
     } catch (error) {
       entry?.reject(error);
     }
     this.#entries.shift();
-    return true;
+    return { done: true };
   }
+}
+
+/** `await`, for a job. */
+export function* awaited<Result>(promise: Promise<Result>): Job<Result> {
+  let outcome: PromiseSettledResult<Result> | undefined;
+  yield Promise.allSettled([promise]).then(([settled]) => (outcome = settled));
+  if (outcome?.status !== 'fulfilled') throw outcome?.reason;
+  return outcome.value;
 }
 
 /** A job that never yields. */

@@ -4,7 +4,7 @@ import { BOOLEAN, checkOptions, FUNCTION, oneOf, POSITIVE_INTEGER, RECORD, SIGNA
 import { compileEngine } from './engine/compile.js';
 import { getEngine } from './engine/engine.js';
 import { MAX_THREADS } from './engine/helpers.js';
-import { OcellusError } from './errors.js';
+import { invalidInput, OcellusError } from './errors.js';
 import { LocalRunner } from './local-runner.js';
 import type { Listener, Runner } from './runner.js';
 import { Session } from './session.js';
@@ -21,6 +21,9 @@ const OPTIONS: Record<keyof LoadOptions, Rule> = {
   backend: /* @__PURE__ */ oneOf('auto', 'cpu', 'webgpu'),
   threads: POSITIVE_INTEGER,
   worker: BOOLEAN,
+  gpu: ['a GPU, such as navigator.gpu', (value) => typeof (value as Partial<GPU>)?.requestAdapter === 'function'],
+  device: ['a GPUDevice', (value) => typeof (value as Partial<GPUDevice>)?.createBuffer === 'function'],
+  precision: /* @__PURE__ */ oneOf('float32', 'float16'),
   weights: RECORD,
   outputs: [
     'an array of one or more names',
@@ -49,9 +52,13 @@ async function startRunner(source: ModelSource, options: LoadOptions): Promise<R
     threads: Math.min(options.threads ?? Math.min(cores(), MAX_DEFAULT_THREADS), MAX_THREADS),
     outputs: [...new Set(options.outputs)],
     signature: options.signature ?? '',
+    backend: options.backend,
+    precision: options.precision,
+    gpu: options.gpu as GPU | undefined,
+    device: options.device as GPUDevice | undefined,
   };
   const listener = options.telemetry && isolated(options.telemetry);
-  const worker = (options.worker ?? isPageThread()) ? getWorker() : undefined;
+  const worker = (options.worker ?? (isPageThread() && !options.gpu && !options.device)) ? getWorker() : undefined;
   const [bytes, compiled] = await Promise.all([readSource(source, options), compileEngine()]);
   options.signal?.throwIfAborted();
   try {
@@ -71,8 +78,8 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
   checkOptions(options, OPTIONS);
   const { signal } = options;
   signal?.throwIfAborted();
-  if (options.backend === 'webgpu') {
-    throw new OcellusError('BACKEND_UNAVAILABLE', "this version of Ocellus has no WebGPU backend; use 'auto' or 'cpu'");
+  if (options.worker && (options.gpu ?? options.device)) {
+    invalidInput("the options 'gpu' and 'device' cannot go to a worker; leave out 'worker'");
   }
   const runner = await startRunner(source, options);
   if (signal?.aborted) await runner.dispose();

@@ -1,9 +1,11 @@
 // A model in this thread's engine.
 import type { Engine } from './engine/engine.js';
 import type { NativeBinding, NativeBuffer, NativeSession, NativeTensor } from './engine/native.js';
-import { invalidInput } from './errors.js';
+import { invalidInput, messageOf } from './errors.js';
+import { findGpu, type GpuAccess } from './gpu/access.js';
+import type { Executor } from './gpu/executor.js';
 import { runOnImage, type WrittenInput } from './image-run.js';
-import { jobOf, JobQueue, TimeSlices, type Job } from './job-queue.js';
+import { awaited, jobOf, JobQueue, TimeSlices, type Job } from './job-queue.js';
 import { describeModel } from './model-description.js';
 import {
   capture,
@@ -25,6 +27,8 @@ const SLICE_MS = 25;
 /** A page's clock may tick only every 0.1 ms, so a profile is the mean of several runs. */
 const PROFILE_MS = 200;
 const MAX_PROFILE_RUNS = 100;
+/** A GPU that fails this often in a row is given up. */
+const MAX_GPU_FAILURES = 2;
 
 type Input = RawTensor | WrittenInput;
 
@@ -33,15 +37,30 @@ function emit(events: TelemetryEvent[], listener: Listener): void {
   queueMicrotask(() => events.forEach((event) => listener(event)));
 }
 
+/** Nothing if the GPU fails and was optional. Then the session is on the CPU, and `access` has a note. */
+async function startExecutor(engine: Engine, native: NativeSession, access: GpuAccess): Promise<Executor | undefined> {
+  try {
+    return await (await import('./gpu/executor.js')).Executor.start(engine, native, access.source);
+  } catch (error) {
+    if (!access.settings.isOptional) throw error;
+    access.notes = [`It runs on the CPU, since ${messageOf(error)}`];
+    engine.call(() => native.moveToCpu());
+    return undefined;
+  }
+}
+
 export class LocalRunner implements Runner {
   readonly #queue = new JobQueue();
   #binding: NativeBinding | undefined;
+  /** Of the GPU, since the last batch that it carried out. */
+  #failures = 0;
 
   private constructor(
     private readonly engine: Engine,
     private readonly native: NativeSession,
     readonly description: ModelDescription,
     private readonly listener: Listener | undefined,
+    private gpu: Executor | undefined,
   ) {}
 
   static async load(
@@ -52,6 +71,7 @@ export class LocalRunner implements Runner {
   ): Promise<LocalRunner | MissingWeights> {
     const threads = engine.build.threads ? options.threads : 1;
     const helpers = engine.helpers.start(threads - 1);
+    const access = await findGpu(options);
     const file = engine.call(() => new engine.native.Buffer());
     const native = engine.call(() => new engine.native.Session());
     const fileOf = (bytes: Uint8Array): NativeBuffer => {
@@ -61,16 +81,19 @@ export class LocalRunner implements Runner {
     };
     try {
       for (const [name, bytes] of files.weights) engine.call(() => native.addWeights(name, fileOf(bytes)));
-      const settings = { ...options, threads, record: Boolean(listener) };
+      const settings = { ...options, threads, record: Boolean(listener), gpu: access?.settings };
       const model = engine.call(() => native.load(fileOf(files.model), settings));
       if (Array.isArray(model)) {
         engine.free(native);
         return { missing: model, model: files.model };
       }
+      const tried = model.backend === 'webgpu' ? access : undefined;
+      const gpu = tried && (await startExecutor(engine, native, tried));
       const steps = engine.call(() => native.steps());
       if (listener) emit(native.events(), listener);
-      const description = describeModel(model, steps, engine.build, options.threads, 1 + (await helpers));
-      return new LocalRunner(engine, native, description, listener);
+      const facts = { ...model, backend: gpu ? 'webgpu' : 'cpu', notes: tried?.notes ?? [] } as const;
+      const description = describeModel(facts, steps, engine.build, options.threads, 1 + (await helpers));
+      return new LocalRunner(engine, native, description, listener, gpu);
     } catch (error) {
       if (listener && !engine.crashed) emit(native.events(), listener);
       engine.free(native);
@@ -82,7 +105,12 @@ export class LocalRunner implements Runner {
 
   // With nothing queued and no signal, a run happens at once, which saves copying its inputs.
   async run<Result>(request: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
-    if (!signal && this.#queue.idle) return this.runSync(request, collect);
+    if (!signal && this.#queue.idle) {
+      if (!this.gpu) return this.runSync(request, collect);
+      // A job has used its inputs by its first wait, unless it begins by reconnecting or has regions to come.
+      if (!this.#gpuNeedsCare && !request.image?.oneByOne)
+        return this.#queue.start(this.#runJob(request, collect, Infinity));
+    }
     return this.#queue.add(this.#runJob(capture(request), collect, signal ? SLICE_MS : Infinity), signal);
   }
 
@@ -93,7 +121,7 @@ export class LocalRunner implements Runner {
 
   profile(request: RunRequest): Promise<ProfileStep[]> {
     const { inputs } = capture(request);
-    return this.#queue.add(jobOf(() => this.#measure(inputs)));
+    return this.#queue.add(this.#measure(inputs));
   }
 
   reset(): Promise<void> {
@@ -101,7 +129,12 @@ export class LocalRunner implements Runner {
   }
 
   dispose(): Promise<void> {
-    return this.#queue.add(jobOf(() => this.engine.free(this.native)));
+    return this.#queue.add(
+      jobOf(() => {
+        this.gpu?.release();
+        this.engine.free(this.native);
+      }),
+    );
   }
 
   /** The graph that runs, as text. */
@@ -112,13 +145,14 @@ export class LocalRunner implements Runner {
   *#runJob<Result>({ inputs, image, lengths }: RunRequest, collect: Collect<Result>, sliceMs: number): Job<Result> {
     const slices = new TimeSlices(sliceMs);
     try {
+      yield* this.#careForGpu();
       if (!image)
         return collect({ outputs: yield* this.#runModel(inputs, lengths, 1, slices), owned: false, transforms: [] });
       const runModel = (written: WrittenInput, runs: number): Job<RawTensor[]> =>
         this.#runModel([...inputs.slice(0, image.input), written, ...inputs.slice(image.input)], lengths, runs, slices);
       return collect(yield* runOnImage(this.engine, image, runModel));
     } finally {
-      if (slices.yielded && !this.engine.crashed) this.native.cancel();
+      if ((slices.yielded || this.gpu) && !this.engine.crashed) this.native.cancel();
       if (this.listener && !this.engine.crashed) emit(this.native.events(), this.listener);
     }
   }
@@ -134,15 +168,61 @@ export class LocalRunner implements Runner {
     const binding = this.#bind(inputs);
     if (binding.outputs) checkLengths(binding.outputs);
     this.#fill(binding, inputs);
-    do {
-      yield* slices.yieldIfDue();
-    } while (!this.engine.call(() => this.native.advance(slices.remaining)));
+    yield* this.#advance(slices);
     const outputs = binding.outputs ?? this.engine.call(() => this.native.outputs());
     if (!binding.outputs) checkLengths(outputs);
     return outputs.map(({ address, length, dtype, shape }) => ({
       data: new ARRAY_TYPES[dtype](this.engine.heap, address, length),
       shape,
     }));
+  }
+
+  *#advance(slices: TimeSlices): Job<void> {
+    for (let state = -1; state !== 0;) {
+      if (state > 0) yield* this.#runBatch(state);
+      else yield* slices.yieldIfDue();
+      state = this.engine.call(() => this.native.advance(slices.remaining));
+    }
+  }
+
+  *#runBatch(id: number): Job<void> {
+    try {
+      yield* (this.gpu as Executor).run(id);
+      this.#failures = 0;
+    } catch (error) {
+      this.#failures++;
+      this.#reportGpu(this.gpu?.isLost ? 'device-lost' : 'error');
+      throw error;
+    }
+  }
+
+  get #gpuNeedsCare(): boolean {
+    return this.gpu !== undefined && (this.gpu.isLost || this.#failures >= MAX_GPU_FAILURES);
+  }
+
+  /** Replaces a lost device. If that cannot be done, or the GPU keeps failing, the session moves to the CPU. */
+  *#careForGpu(): Job<void> {
+    if (!this.gpu || !this.#gpuNeedsCare) return;
+    if (this.#failures === 0) this.#reportGpu('device-lost');
+    const reconnects = this.#failures < MAX_GPU_FAILURES;
+    if (
+      reconnects &&
+      (yield* awaited(
+        this.gpu.reconnect().then(
+          () => true,
+          () => false,
+        ),
+      ))
+    )
+      return;
+    this.gpu.release();
+    this.gpu = this.#binding = undefined;
+    this.engine.call(() => this.native.moveToCpu());
+    this.#reportGpu('moved-to-cpu');
+  }
+
+  #reportGpu(name: string): void {
+    if (this.listener) emit([{ kind: 'status', source: 'webgpu', name, code: 1 }], this.listener);
   }
 
   /** Selects the plan for the inputs' shapes. */
@@ -166,30 +246,44 @@ export class LocalRunner implements Runner {
   }
 
   /** A stateful model runs just once, since each run moves its state on. */
-  #measure(inputs: RawTensor[]): ProfileStep[] {
+  *#measure(inputs: RawTensor[]): Job<ProfileStep[]> {
     const once = this.description.info.stateful;
-    const runOnce = (): TelemetryEvent[] => {
-      this.#fill(this.#bind(inputs), inputs);
-      this.engine.call(() => this.native.advance(Infinity));
-      return this.native.events();
-    };
+    const totals: number[] = [];
+    yield* this.#careForGpu();
     try {
       this.engine.call(() => this.native.record(true));
-      if (!once) runOnce();
-      const totals: number[] = [];
+      if (!once) yield* this.#timeSteps(inputs);
       let runs = 0;
       const end = performance.now() + PROFILE_MS;
       do {
-        for (const event of runOnce()) {
-          if (event.kind === 'operator') totals[event.index] = (totals[event.index] ?? 0) + event.microseconds;
-        }
+        (yield* this.#timeSteps(inputs)).forEach((ms, i) => (totals[i] = (totals[i] ?? 0) + ms));
       } while (++runs < MAX_PROFILE_RUNS && !once && performance.now() < end);
-      return this.native.steps().map((step, i) => ({ ...step, ms: (totals[i] ?? 0) / runs / 1000 }));
+      return this.native.steps().map((step, i) => ({ ...step, ms: (totals[i] ?? 0) / runs }));
     } finally {
       if (!this.engine.crashed) {
         this.native.events();
         this.native.record(Boolean(this.listener));
       }
+      if (this.gpu) this.gpu.timings = undefined;
     }
+  }
+
+  /** The milliseconds of each step in one run. A submit gets what its dispatches do not account for. */
+  *#timeSteps(inputs: RawTensor[]): Job<number[]> {
+    const batches: number[][] = [];
+    if (this.gpu) this.gpu.timings = batches;
+    this.#fill(this.#bind(inputs), inputs);
+    yield* this.#advance(new TimeSlices(Infinity));
+    const times: number[] = [];
+    for (const event of this.native.events()) {
+      if (event.kind !== 'operator') continue;
+      const dispatches = (event.source === 'webgpu' && batches.shift()) || [];
+      const rest = dispatches.reduce((left, ms) => left - ms, event.microseconds / 1000);
+      [...dispatches, Math.max(rest, 0)].forEach((ms, i) => {
+        const step = event.index - dispatches.length + i;
+        times[step] = (times[step] ?? 0) + ms;
+      });
+    }
+    return times;
   }
 }

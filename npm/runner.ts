@@ -1,4 +1,5 @@
 // What a Session needs of a model, whether that is in this thread or in a worker.
+import type { GpuOptions } from './gpu/access.js';
 import type { Settings } from './image/options.js';
 import { copyOfPixels, type Pixels } from './image/pixels.js';
 import type { Transform } from './image/transform.js';
@@ -45,6 +46,8 @@ export interface ModelDescription {
   inputs: TensorInfo[];
   outputs: TensorInfo[];
   info: SessionInfo;
+  /** How many the file has. */
+  operators: number;
 }
 
 export interface ModelFiles {
@@ -59,10 +62,14 @@ export interface MissingWeights {
   model: Uint8Array<ArrayBuffer>;
 }
 
-export interface RunnerOptions {
+export interface RunnerOptions extends GpuOptions {
   threads: number;
   outputs: readonly string[];
   signature: string;
+  /** Run the CPU's nodes on their reference code. */
+  reference?: boolean;
+  /** End the model after this many operators. Its outputs are what those hand on. */
+  firstOperators?: number;
   /** The model will not run, so its file may hold only a graph. */
   onlyToInspect?: boolean;
 }

@@ -112,6 +112,7 @@ export class Session {
     // The default differs between a page and Node, and code should not work in just one of them.
     if (!this.#allowsSync || !runner.runSync)
       invalidInput('runSync needs a session that was loaded with { worker: false }');
+    if (this.info.backend !== 'cpu') invalidInput("runSync needs a session that was loaded with { backend: 'cpu' }");
     if (this.#order.blocked)
       invalidInput('runSync cannot wait for the image of an earlier runImage; await that call first');
     checkOptions(options, SYNC_OPTIONS);

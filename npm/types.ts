@@ -6,12 +6,18 @@ import type { DType, Tensor, TensorData, TensorLike } from './tensor.js';
 export type ModelSource = string | URL | Response | Blob | ArrayBufferLike | ArrayBufferView;
 
 export interface LoadOptions {
-  /** `'auto'` is the CPU. This version has no WebGPU backend, so `'webgpu'` rejects. */
+  /** `'auto'`, the default, takes the GPU only when it is real hardware and the model is large enough to gain. */
   backend?: 'auto' | 'cpu' | 'webgpu';
   /** By default one for each core, up to four. A page needs cross-origin isolation for more than one. */
   threads?: number;
   /** Run off the calling thread. By default true on a page's main thread, and false elsewhere. */
   worker?: boolean;
+  /** A WebGPU `GPU` object; in Node, `create([])` of the package `webgpu`. By default `navigator.gpu`. */
+  gpu?: { requestAdapter: unknown };
+  /** A `GPUDevice`, which stays the caller's. */
+  device?: { createBuffer: unknown };
+  /** How the GPU stores weights and inner tensors. It always computes in float32. */
+  precision?: 'float32' | 'float16';
   /** External weight files, by the names that the model has for them. By default they are looked for beside it. */
   weights?: Readonly<Record<string, ModelSource>>;
   /** The names of the tensors to return, inner ones included. */

@@ -55,4 +55,5 @@ target_include_directories(import_onnx SYSTEM PRIVATE "${PROJECT_SOURCE_DIR}/nod
 add_layer(passes passes ops)
 add_layer(plan plan graph telemetry)
 add_layer(backend_cpu backend/cpu plan ops)
-add_layer(runtime runtime import_mnn import_tflite import_onnx passes backend_cpu)
+add_layer(backend_webgpu backend/webgpu backend_cpu)
+add_layer(runtime runtime import_mnn import_tflite import_onnx passes backend_webgpu)

@@ -1,5 +1,7 @@
 // The types of what bindings/ exports. Calls that can fail go through Engine.call.
 import type { ErrorCode } from '../errors.js';
+import type { GpuOptions } from '../gpu/access.js';
+import type { BatchRecord, GpuSettings } from '../gpu/records.js';
 import type { RunnerOptions } from '../runner.js';
 import type { DType } from '../tensor.js';
 import type { ProfileStep, SessionInfo, TelemetryEvent, TensorInfo } from '../types.js';
@@ -13,9 +15,13 @@ export interface NativeBuffer extends NativeObject {
   reserve(bytes: number): number;
 }
 
-export interface NativeModel extends Pick<SessionInfo, 'format' | 'stateful' | 'relaxedSimd'> {
+export interface NativeModel extends Pick<SessionInfo, 'format' | 'backend' | 'stateful' | 'relaxedSimd'> {
   inputs: TensorInfo[];
   outputs: TensorInfo[];
+  /** How many the file has. */
+  operators: number;
+  /** A run is known to take more than one plan. */
+  hasStages: boolean;
   metadata: [string, string][];
 }
 
@@ -34,13 +40,24 @@ export interface NativeBinding {
 
 export type NativeStep = Omit<ProfileStep, 'ms'>;
 
+export interface NativeOptions extends Omit<RunnerOptions, keyof GpuOptions> {
+  record: boolean;
+  gpu: GpuSettings | undefined;
+}
+
 export interface NativeSession extends NativeObject {
   addWeights(name: string, file: NativeBuffer): void;
   /** An array has the names of the weight files that are missing. */
-  load(file: NativeBuffer, options: RunnerOptions & { record: boolean }): NativeModel | string[];
+  load(file: NativeBuffer, options: NativeOptions): NativeModel | string[];
   outputs(): NativeTensor[];
   bind(shapes: (readonly number[])[]): NativeBinding;
-  advance(milliseconds: number): boolean;
+  /** 0 when the run is done, -1 when it yields, and otherwise the batch that it waits for. */
+  advance(milliseconds: number): number;
+  liveBatches(): number[];
+  batch(id: number): BatchRecord;
+  /** Gives the address of a constant buffer's contents, which it puts into `target`. */
+  fillBuffer(id: number, target: NativeBuffer): number;
+  moveToCpu(): void;
   cancel(): void;
   reset(): void;
   record(on: boolean): void;

@@ -69,8 +69,8 @@ struct Graph {
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
   std::shared_ptr<const std::vector<SourceNode>> sources;
-  /// Its weights have been simplified and packed.
-  bool isPrepared = false;
+  /// It has been through the passes that change weights.
+  bool isSimplified = false;
 
   ValueId add(Value value);
   const Tensor& tensor(ValueId id) const { return values[id].tensor; }

@@ -10,9 +10,10 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// Once for each graph: replaces weights by the backend's own packed forms.
+  /// Replaces weights by the backend's own packed forms. It is harmless twice.
   virtual void prepare(Graph& graph) = 0;
-  virtual bool acceptsPitch(const Graph& graph, const Node& node) const = 0;
+  /// For a static graph. With `reuse`, values that are never live together share memory.
+  virtual MemoryPlan place(const Graph& graph, bool reuse) const = 0;
   /// Whether `compile` can keep the arena where it is. If not, all earlier steps become invalid.
   virtual bool hasRoomFor(const MemoryPlan& memory) const = 0;
   /// Fills in the steps, inputs and outputs from `plan.graph`.

@@ -35,9 +35,14 @@ std::vector<Allocation> findAllocations(const Graph& graph, const std::vector<Pl
 }  // namespace
 
 MemoryPlan planMemory(const Graph& graph, AcceptsPitch acceptsPitch, bool reuse) {
-  MemoryPlan plan;
-  plan.placements = placeValues(graph, acceptsPitch);
+  return planArena(graph, placeValues(graph, acceptsPitch), [](ValueId) { return true; }, reuse);
+}
+
+MemoryPlan planArena(const Graph& graph, std::vector<Placement> placements, FunctionRef<bool(ValueId)> needsRoom,
+                     bool reuse) {
+  MemoryPlan plan{std::move(placements)};
   plan.allocations = findAllocations(graph, plan.placements);
+  std::erase_if(plan.allocations, [&](const Allocation& allocation) { return !needsRoom(allocation.root); });
   plan.arenaOffsets.assign(graph.values.size(), -1);
 
   // Largest first, each in the lowest gap between those that are live at the same time.

@@ -24,6 +24,9 @@ std::vector<Placement> placeValues(const Graph& graph, AcceptsPitch acceptsPitch
 
 CallStrides stridesOf(const Graph& graph, const std::vector<Placement>& placements, const Node& node);
 
+/// The regions of a data movement that are neither empty nor in place already.
+std::vector<Region> regionsToCopy(const Graph& graph, const std::vector<Placement>& placements, const Node& node);
+
 /// A root that is no constant or variable and has no storage, and so needs room in the arena.
 struct Allocation {
   ValueId root;
@@ -33,15 +36,22 @@ struct Allocation {
   size_t lastUse;
 };
 
+enum class Processor : uint8_t { None, Cpu, Gpu };
+
 struct MemoryPlan {
   std::vector<Placement> placements;
   std::vector<Allocation> allocations;
   /// By root value; -1 for those outside the arena.
   std::vector<int64_t> arenaOffsets;
   int64_t arenaBytes = 0;
+  /// By node, for a backend that has the choice.
+  std::vector<Processor> runsOn;
 };
 
 /// With `reuse`, allocations that are never live together share memory.
 MemoryPlan planMemory(const Graph& graph, AcceptsPitch acceptsPitch, bool reuse = true);
+/// The same for given placements, and only for the roots that `needsRoom`.
+MemoryPlan planArena(const Graph& graph, std::vector<Placement> placements, FunctionRef<bool(ValueId)> needsRoom,
+                     bool reuse);
 
 }  // namespace ocellus

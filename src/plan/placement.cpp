@@ -101,6 +101,20 @@ CallStrides stridesOf(const Graph& graph, const std::vector<Placement>& placemen
   return strides;
 }
 
+std::vector<Region> regionsToCopy(const Graph& graph, const std::vector<Placement>& placements, const Node& node) {
+  std::vector<Region> regions = node.op->regions(graph.call(node), stridesOf(graph, placements, node));
+  const Placement& target = placements[node.output()];
+  const auto size = static_cast<int64_t>(elementSize(graph.tensor(node.output()).dtype()));
+  std::erase_if(regions, [&](const Region& region) {
+    const Placement& source = placements[node.inputs[region.input]];
+    return region.extent.contains(0) ||
+           (source.root == target.root &&
+            source.offset + region.source.offset * size == target.offset + region.target.offset * size &&
+            sameWalk(region.extent, region.source.strides, region.target.strides));
+  });
+  return regions;
+}
+
 std::vector<Placement> placeValues(const Graph& graph, AcceptsPitch acceptsPitch) {
   return Placer(graph, acceptsPitch).run();
 }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 
+#include "base/error.h"
 #include "graph/graph.h"
 #include "telemetry/sink.h"
 
@@ -12,8 +13,17 @@ namespace ocellus {
 
 class Step {
  public:
+  enum class Pace : uint8_t {
+    AtOnce,
+    /// A device does it, as part of the next step that waits.
+    InBatch,
+    /// `run` sets work up for the embedder, and `finish` follows once that is done.
+    Waits,
+  };
+
   virtual ~Step() = default;
   virtual void run() const = 0;
+  virtual void finish() const {}
 
   /// For profiles. It lives as long as the program.
   std::string_view kernel;
@@ -21,6 +31,7 @@ class Step {
   Origins origins;
   /// It runs an operator's reference code, which is slow.
   bool isFallback = false;
+  Pace pace = Pace::AtOnce;
 };
 
 struct Plan {
@@ -32,7 +43,7 @@ struct Plan {
   std::vector<Tensor> outputs;
 };
 
-enum class Progress : uint8_t { Done, Yielded };
+enum class Progress : uint8_t { Done, Yielded, Waiting };
 
 class Deadline {
  public:
@@ -58,11 +69,16 @@ class Run {
 
  private:
   void runStep(telemetry::Sink* sink) const;
+  void finishStep(telemetry::Sink* sink);
+  telemetry::OperatorId idOfStep() const;
+  [[noreturn]] void failInStep(const Error& error, telemetry::Sink* sink) const;
 
   const Plan* plan_;
   uint32_t subgraph_;
   uint32_t firstIndex_;
   uint32_t next_ = 0;
+  /// While a step waits: since when, in microseconds.
+  std::optional<double> waitingSince_;
 };
 
 }  // namespace ocellus

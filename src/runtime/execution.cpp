@@ -41,7 +41,9 @@ void Execution::enter(Procedure& procedure, std::span<const Tensor> arguments) {
 }
 
 Progress Execution::advance(const Deadline& deadline) {
-  while (run_ && run_->advance(deadline, planner_.sink) == Progress::Done) {
+  do {
+    const Progress progress = run_.value().advance(deadline, planner_.sink);
+    if (progress != Progress::Done) return progress;
     if (stage_->loop) {
       openLoop();
     } else if (stage_->rest) {
@@ -51,8 +53,7 @@ Progress Execution::advance(const Deadline& deadline) {
     } else {
       return Progress::Done;
     }
-    if (deadline.hasPassed()) break;
-  }
+  } while (!deadline.hasPassed());
   return Progress::Yielded;
 }
 

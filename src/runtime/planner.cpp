@@ -8,19 +8,22 @@
 
 namespace ocellus {
 
-void Planner::prepare(Graph& graph) {
+void Planner::simplify(Graph& graph) {
   std::erase_if(variables_, [](const auto& variable) { return variable.expired(); });
   forEachGraph(graph, [this](Graph& part) {
-    if (part.isPrepared) return;
+    if (part.isSimplified) return;
     removeDeadCode(part);
     if (options_.optimize) part = simplifyModel(std::move(part));
-    backend_->prepare(part);
-    part.isPrepared = true;
+    part.isSimplified = true;
     for (const Value& value : part.values) {
       const auto isThisOne = [&](const auto& known) { return known.lock() == value.variable; };
       if (value.variable && std::ranges::none_of(variables_, isThisOne)) variables_.push_back(value.variable);
     }
   });
+}
+
+void Planner::pack(Graph& graph) const {
+  forEachGraph(graph, [this](Graph& part) { backend_->prepare(part); });
 }
 
 Graph Planner::bind(const Graph& graph, std::span<const Tensor> inputs) const {
@@ -34,9 +37,8 @@ PlacedPlan Planner::plan(const Graph& graph, bool keepOutputs) {
   }
   PlacedPlan placed;
   Graph& optimized = placed.plan.graph = options_.optimize ? optimizeForShapes(graph) : graph;
-  const auto acceptsPitch = [&](const Node& node) { return backend_->acceptsPitch(optimized, node); };
   if (keepOutputs) {
-    const MemoryPlan memory = planMemory(optimized, acceptsPitch, false);
+    const MemoryPlan memory = backend_->place(optimized, false);
     for (const ValueId output : optimized.outputs) {
       const ValueId root = memory.placements[output].root;
       Value& value = optimized.values[root];
@@ -44,7 +46,7 @@ PlacedPlan Planner::plan(const Graph& graph, bool keepOutputs) {
       value.storage = std::make_shared<const Tensor>(Tensor::allocate(value.tensor.dtype(), value.tensor.shape()));
     }
   }
-  placed.memory = planMemory(optimized, acceptsPitch, options_.reuseBuffers);
+  placed.memory = backend_->place(optimized, options_.reuseBuffers);
   refresh(placed);
   if (sink) sink->reportSettings("plan", backend_->settingsOf(placed.plan));
   return placed;

@@ -20,14 +20,16 @@ struct PlacedPlan {
 /// Takes graphs through the passes and the backend, for all the plans of one session.
 class Planner {
  public:
-  Planner(std::unique_ptr<Backend> backend, const PlanOptions& options)
-      : backend_(std::move(backend)), options_(options) {}
+  explicit Planner(const PlanOptions& options) : options_(options) {}
 
   /// May be null.
   telemetry::Sink* sink = nullptr;
 
-  /// All that changes or packs weights, in the graph and its subgraphs.
-  void prepare(Graph& graph);
+  /// No plan of an earlier backend may be left.
+  void setBackend(std::unique_ptr<Backend> backend) { backend_ = std::move(backend); }
+  /// All that changes weights, and all that packs them, in the graph and its subgraphs.
+  void simplify(Graph& graph);
+  void pack(Graph& graph) const;
   Graph bind(const Graph& graph, std::span<const Tensor> inputs) const;
   /// For a static graph. With `keepOutputs`, they stay where they are while other plans run.
   PlacedPlan plan(const Graph& graph, bool keepOutputs);

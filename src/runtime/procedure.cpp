@@ -85,7 +85,10 @@ std::shared_ptr<Stage> Procedure::makeStage(std::span<const Tensor> arguments, P
     stage->key.push_back(i < awaited_ ? arguments[i].clone() : arguments[i].borrowing(nullptr));
   }
   Graph bound = planner.bind(graph_, stage->key);
-  if (translatesLate_) planner.prepare(bound);
+  if (translatesLate_) {
+    planner.simplify(bound);
+    planner.pack(bound);
+  }
   for (const ValueId output : bound.outputs) stage->resultTypes.push_back(bound.tensor(output).borrowing(nullptr));
   if (isStatic(bound)) {
     stage->placed = planner.plan(bound, false);
@@ -93,6 +96,11 @@ std::shared_ptr<Stage> Procedure::makeStage(std::span<const Tensor> arguments, P
     planInParts(*stage, bound, planner);
   }
   return stage;
+}
+
+Graph& Procedure::restart() {
+  stages_.clear();
+  return graph_;
 }
 
 void Procedure::forgetBefore(uint64_t run) {

@@ -21,6 +21,8 @@ class Procedure {
   const std::shared_ptr<Stage>& stageFor(std::span<const Tensor> arguments, Planner& planner);
   /// Drops the stages, at any depth, that no run since this one has used.
   void forgetBefore(uint64_t run);
+  /// Drops all stages, so that the graph may be changed.
+  Graph& restart();
 
  private:
   std::shared_ptr<Stage> makeStage(std::span<const Tensor> arguments, Planner& planner) const;

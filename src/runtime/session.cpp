@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "runtime/cut.h"
 #include "runtime/formats.h"
+#include "runtime/workload.h"
 
 namespace ocellus {
 namespace {
@@ -22,6 +24,7 @@ std::unique_ptr<Session> Session::load(Buffer file, SessionOptions options, Thre
     options.import.file = std::make_shared<const Buffer>(std::move(file));
     Model model = importModel(bytes, options.import);
     options.import = {};
+    if (options.firstOperators) keepFirstOperators(model, *options.firstOperators);
     auto session = std::make_unique<Session>(std::move(model), options, pool, sink);
     session->report("load", Status::kOk);
     return session;
@@ -34,31 +37,55 @@ std::unique_ptr<Session> Session::load(Buffer file, SessionOptions options, Thre
 
 Session::Session(Model model, const SessionOptions& options, ThreadPool& pool, telemetry::Sink* sink)
     : model_(std::move(model)),
-      planner_(cpu::makeBackend(pool, options.cpu), {options.optimize, options.reuseBuffers}),
-      main_(prepareMain()),
+      pool_(pool),
+      cpuOptions_(options.cpu),
+      planner_({options.optimize, options.reuseBuffers}),
+      main_(simplifiedMain()),
       states_(model_.states) {
   setSink(sink);
+  if (options.gpu && (!options.gpuIsOptional || isWorthGpu(graph(), declaredArguments()))) {
+    ledger_ = std::make_unique<webgpu::Ledger>();
+    planner_.setBackend(webgpu::makeBackend(pool, options.cpu, *options.gpu, *ledger_));
+  } else {
+    moveToCpu();
+  }
   if (sink) sink->reportSettings("load", telemetry::InterpreterSettings{model_.format, graph().nodes.size()});
   describeOutputs();
 }
 
-Procedure Session::prepareMain() {
-  planner_.prepare(model_.graph);
+void Session::moveToCpu() {
+  cancel();
+  execution_.reset();
+  bound_ = nullptr;
+  Graph& restarted = main_.restart();
+  planner_.setBackend(std::make_unique<cpu::CpuBackend>(pool_, cpuOptions_));
+  ledger_ = nullptr;
+  planner_.pack(restarted);
+}
+
+Procedure Session::simplifiedMain() {
+  planner_.simplify(model_.graph);
   return Procedure(std::move(model_.graph));
 }
 
-void Session::describeOutputs() {
+std::vector<Tensor> Session::declaredArguments() const {
   std::vector<Shape> declared;
   declared.reserve(model_.inputs.size());
   for (const TensorInfo& input : model_.inputs) declared.push_back(input.shape);
-  const std::vector<Tensor> arguments = argumentsFor(declared);
+  return argumentsFor(declared);
+}
+
+void Session::describeOutputs() {
+  const std::vector<Tensor> arguments = declaredArguments();
   std::vector<Tensor> types;
-  if (std::ranges::all_of(declared, isStatic)) {
+  if (std::ranges::all_of(arguments, [](const Tensor& argument) { return isStatic(argument.shape()); })) {
     bound_ = main_.stageFor(arguments, planner_);
     types = bound_->resultTypes;
+    hasStages_ = bound_->rest.has_value();
   } else {
     const Graph bound = planner_.bind(graph(), arguments);
     for (const ValueId output : bound.outputs) types.push_back(bound.tensor(output));
+    hasStages_ = std::ranges::any_of(bound.nodes, [](const Node& node) { return node.op->isControl; });
   }
   for (size_t i = 0; i < model_.outputs.size(); ++i) {
     // What inference leaves open, the file may know.
@@ -149,8 +176,9 @@ Progress Session::advance(double milliseconds) {
   if (!running_) start();
   running_ = false;
   try {
-    running_ = execution_.value().advance(Deadline(milliseconds)) == Progress::Yielded;
-    if (running_) return Progress::Yielded;
+    const Progress progress = execution_.value().advance(Deadline(milliseconds));
+    running_ = progress != Progress::Done;
+    if (running_) return progress;
     finish();
   } catch (const Error& error) {
     report("run", Status::kError);

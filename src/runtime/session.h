@@ -1,7 +1,7 @@
 // A loaded model: all that the bindings see of the engine.
 #pragma once
 
-#include "backend/cpu/cpu_backend.h"
+#include "backend/webgpu/webgpu_backend.h"
 #include "import/model.h"
 #include "runtime/execution.h"
 
@@ -10,6 +10,12 @@ namespace ocellus {
 struct SessionOptions {
   ImportOptions import;
   cpu::Options cpu;
+  /// Present if there is a GPU to run on.
+  std::optional<webgpu::Options> gpu = std::nullopt;
+  /// Stay on the CPU if the model is too small to gain.
+  bool gpuIsOptional = false;
+  /// Run only this many of the file's operators; see `keepFirstOperators`.
+  std::optional<size_t> firstOperators = std::nullopt;
   /// For tests: run the graph as it was imported.
   bool optimize = true;
   /// For tests: give every buffer memory of its own.
@@ -26,7 +32,14 @@ class Session {
   const Model& model() const { return model_; }
   const Graph& graph() const { return main_.graph(); }
   bool isStateful() const { return planner_.hasVariables() || !states_.empty(); }
+  /// Whether a run on the declared shapes is known to take more than one plan.
+  bool hasStages() const { return hasStages_; }
   void setSink(telemetry::Sink* sink) { planner_.sink = sink; }
+
+  /// Null on the CPU. A run that is waiting needs its pending batch carried out.
+  webgpu::Ledger* ledger() { return ledger_.get(); }
+  /// For when the GPU is gone for good. Nothing is bound afterwards, and variables keep their contents.
+  void moveToCpu();
 
   /// Selects the plan for these input shapes, and makes it if need be. Gives the inputs to fill,
   /// which are valid until the next call, whether that succeeds or not.
@@ -38,15 +51,16 @@ class Session {
   /// The plans of the last run, if a sink saw it, or else the one that is bound, if any.
   std::vector<const Plan*> plans() const;
 
-  /// Runs the bound plan, whose inputs must have been filled, or goes on with a run that yielded.
+  /// Runs the bound plan, whose inputs must have been filled, or goes on with a run that is not done.
   Progress advance(double milliseconds = Deadline::kNever);
-  /// Abandons a run that yielded.
+  /// Abandons a run that is not done.
   void cancel();
   /// Puts the variables and states back as they were at load.
   void reset();
 
  private:
-  Procedure prepareMain();
+  Procedure simplifiedMain();
+  std::vector<Tensor> declaredArguments() const;
   void describeOutputs();
   std::vector<Tensor> argumentsFor(std::span<const Shape> shapes) const;
   void checkShapes(std::span<const Shape> shapes) const;
@@ -55,11 +69,15 @@ class Session {
   void report(std::string_view event, uint32_t code) const;
 
   Model model_;
+  ThreadPool& pool_;
+  cpu::Options cpuOptions_;
+  std::unique_ptr<webgpu::Ledger> ledger_;
   Planner planner_;
   Procedure main_;
   std::vector<Tensor> states_;
   std::shared_ptr<Stage> bound_;
   std::optional<Execution> execution_;
+  bool hasStages_ = false;
   bool running_ = false;
   uint64_t runs_ = 0;
 };

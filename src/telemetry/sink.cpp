@@ -8,6 +8,7 @@ std::string_view sourceName(Source source) {
 }
 
 Source sourceOf(const Settings& settings) {
+  if (std::holds_alternative<WebGpuSettings>(settings)) return Source::WebGpu;
   return std::holds_alternative<CpuSettings>(settings) ? Source::Cpu : Source::Interpreter;
 }
 

@@ -44,7 +44,17 @@ struct CpuSettings {
   std::vector<std::string> fallbacks;
 };
 
-using Settings = std::variant<InterpreterSettings, CpuSettings>;
+/// Reported for each new plan.
+struct WebGpuSettings {
+  bool float16;
+  /// One for each dispatch.
+  std::vector<std::string_view> kernels = {};
+  size_t submits = 0;
+  /// The operators that have no shader.
+  std::vector<std::string> onCpu = {};
+};
+
+using Settings = std::variant<InterpreterSettings, CpuSettings, WebGpuSettings>;
 Source sourceOf(const Settings& settings);
 
 /// A step of a plan.

@@ -1,7 +1,17 @@
 // Writes small .onnx models. The field numbers are those of onnx.proto.
 import { PbfWriter } from 'pbf';
 
-const ELEMENT_TYPES = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7, bool: 9 };
+export const ELEMENT_TYPES = {
+  float32: 1,
+  uint8: 2,
+  int8: 3,
+  uint16: 4,
+  int16: 5,
+  int32: 6,
+  int64: 7,
+  bool: 9,
+  float16: 10,
+};
 
 /** Each field is [number, value]: an integer, a string, bytes, { float } or a list of fields. */
 function encode(fields) {
@@ -48,12 +58,32 @@ function initializer([name, { data, shape, dtype = 'float32', external }]) {
   return [...each(1, shape), [2, ELEMENT_TYPES[dtype]], [8, name], ...contents];
 }
 
+function attribute([name, value]) {
+  if (Array.isArray(value)) return [[1, name], ...each(8, value)];
+  if (typeof value === 'string')
+    return [
+      [1, name],
+      [4, value],
+    ];
+  if (typeof value === 'number')
+    return [
+      [1, name],
+      [3, value],
+    ];
+  return [[1, name], value.nodes ? [6, graph(value)] : [2, value]];
+}
+
 function node([type, inputs, output, attributes = {}]) {
-  const encoded = Object.entries(attributes).map(([name, value]) => [
-    [1, name],
-    ...(Array.isArray(value) ? each(8, value) : [value.nodes ? [6, graph(value)] : [3, value]]),
-  ]);
-  return [...each(1, inputs), [2, output], [3, `${type}_${output}`], [4, type], ...each(5, encoded)];
+  const [name, ...domain] = type.split('.').reverse();
+  const outputs = [output].flat();
+  return [
+    ...each(1, inputs),
+    ...each(2, outputs),
+    [3, `${name}_${outputs[0]}`],
+    [4, name],
+    ...each(5, Object.entries(attributes).map(attribute)),
+    [7, domain.reverse().join('.')],
+  ];
 }
 
 function graph({ inputs = {}, constants = {}, nodes, outputs }) {
@@ -68,11 +98,12 @@ function graph({ inputs = {}, constants = {}, nodes, outputs }) {
   ];
 }
 
-/** A node is [type, input names, output name, attributes]: integers or subgraphs. A size of -1 is left open. */
+/** A node is [type, input names, output name or names, attributes]: integers, strings, { float } or subgraphs.
+ * A size of -1 is left open. */
 export function onnxModel(main) {
   return encode([
     [1, 8],
     [7, graph(main)],
-    [8, [[2, 17]]],
+    [8, [[2, main.opset ?? 17]]],
   ]).slice();
 }

@@ -15,12 +15,8 @@ void lower(Lowering& lowering) {
   uint8_t* target = lowering.address(lowering.node.output());
   std::vector<Piece> pieces;
   double elements = 0;
-  for (const Region& region : lowering.node.op->regions(lowering.call, lowering.strides())) {
-    if (region.extent.contains(0)) continue;
+  for (const Region& region : lowering.regionsToCopy()) {
     const uint8_t* source = lowering.address(lowering.node.inputs[region.input]);
-    const bool inPlace = source + region.source.offset * size == target + region.target.offset * size &&
-                         sameWalk(region.extent, region.source.strides, region.target.strides);
-    if (inPlace) continue;
     pieces.push_back({kernels::StridedCopy(region, size), source});
     elements += static_cast<double>(elementCount(region.extent));
   }

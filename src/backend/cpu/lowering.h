@@ -61,6 +61,7 @@ class Lowering {
   Rows output() const { return rowsOf(node.output()); }
   CallStrides strides() const { return stridesOf(graph, memory_.placements, node); }
 
+  std::vector<Region> regionsToCopy() const { return ocellus::regionsToCopy(graph, memory_.placements, node); }
   size_t threads() const { return workspace_.threads; }
   /// How many tasks work of about this many CPU cycles should be cut into.
   size_t tasksFor(double cycles) const;

@@ -1,0 +1,119 @@
+// Carries out the batches of one session, and keeps the device's objects in step with its plans.
+import type { Engine } from '../engine/engine.js';
+import type { NativeSession } from '../engine/native.js';
+import { awaited, type Job } from '../job-queue.js';
+import type { GpuAccess } from './access.js';
+import { Batch } from './batch.js';
+import { deviceOf, type Device } from './device.js';
+import type { BufferRecord } from './records.js';
+import { timeDispatches } from './timer.js';
+import { COPY_DST, COPY_SRC, STORAGE } from './usage.js';
+
+export class Executor {
+  /** While it is an array, each batch adds the milliseconds of its dispatches. */
+  timings: number[][] | undefined;
+  readonly #batches = new Map<number, { batch: Batch; buffers: Set<number> }>();
+  readonly #buffers = new Map<number, GPUBuffer>();
+
+  private constructor(
+    private readonly engine: Engine,
+    private readonly native: NativeSession,
+    private readonly source: GpuAccess['source'],
+    private device: Device,
+  ) {}
+
+  /** The plan that the session has already is ready to run by the time that this resolves. */
+  static async start(engine: Engine, native: NativeSession, source: GpuAccess['source']): Promise<Executor> {
+    const executor = new Executor(engine, native, source, await deviceOf(source));
+    await executor.#catchUp();
+    return executor;
+  }
+
+  get isLost(): boolean {
+    return this.device.loss !== undefined;
+  }
+
+  /** Takes a new device, or rejects if there is none to be had. */
+  async reconnect(): Promise<void> {
+    this.release();
+    this.device = await deviceOf(this.source);
+  }
+
+  *run(id: number): Job<void> {
+    if (!this.#batches.has(id)) yield* awaited(this.#catchUp());
+    const batch = this.#batches.get(id)?.batch as Batch;
+    const submit = (timestamps?: GPUQuerySet): Promise<unknown> => batch.submit(this.engine.heap, timestamps);
+    const { timings } = this;
+    const timed = async (): Promise<unknown> =>
+      timings?.push(await timeDispatches(this.device.gpu, batch.dispatchCount, submit));
+    yield* awaited(this.#checked(timings ? timed : submit));
+    batch.collect(this.engine.heap);
+  }
+
+  release(): void {
+    this.#keepOnly([]);
+  }
+
+  /** After a failure nothing on the device is trusted: the next run makes it all again. */
+  async #checked(work: () => Promise<unknown>): Promise<void> {
+    try {
+      await this.device.checked(work);
+    } catch (error) {
+      this.release();
+      throw error;
+    }
+  }
+
+  /** Makes the batches that the engine has planned since the last call, and drops those that it has. */
+  #catchUp(): Promise<void> {
+    return this.#checked(() => {
+      const live = this.engine.call(() => this.native.liveBatches());
+      const scratch = this.engine.call(() => new this.engine.native.Buffer());
+      const contentsOf = ({ id, bytes }: BufferRecord): Uint8Array<ArrayBuffer> => {
+        const address = this.engine.call(() => this.native.fillBuffer(id, scratch));
+        return new Uint8Array(this.engine.heap as ArrayBuffer, address, bytes);
+      };
+      try {
+        return Promise.all(live.filter((id) => !this.#batches.has(id)).map((id) => this.#add(id, contentsOf)));
+      } finally {
+        this.engine.free(scratch);
+        this.#keepOnly(live);
+      }
+    });
+  }
+
+  #add(id: number, contentsOf: (record: BufferRecord) => Uint8Array<ArrayBuffer>): Promise<unknown> {
+    const { gpu } = this.device;
+    const buffers = new Set<number>();
+    const bufferOf = (record: BufferRecord): GPUBuffer => {
+      buffers.add(record.id);
+      let buffer = this.#buffers.get(record.id);
+      if (buffer) return buffer;
+      buffer = gpu.createBuffer({ size: record.bytes, usage: STORAGE | COPY_DST | COPY_SRC });
+      this.#buffers.set(record.id, buffer);
+      if (record.isConstant) gpu.queue.writeBuffer(buffer, 0, contentsOf(record));
+      return buffer;
+    };
+    const batch = new Batch(
+      this.device,
+      this.engine.call(() => this.native.batch(id)),
+      bufferOf,
+    );
+    this.#batches.set(id, { batch, buffers });
+    return batch.compiled;
+  }
+
+  #keepOnly(live: number[]): void {
+    for (const [id, { batch }] of this.#batches) {
+      if (live.includes(id)) continue;
+      batch.destroy();
+      this.#batches.delete(id);
+    }
+    const used = new Set([...this.#batches.values()].flatMap(({ buffers }) => [...buffers]));
+    for (const [id, buffer] of this.#buffers) {
+      if (used.has(id)) continue;
+      buffer.destroy();
+      this.#buffers.delete(id);
+    }
+  }
+}

@@ -1,0 +1,36 @@
+// What the engine asks of a GPU, as src/backend/webgpu/records.h has it.
+
+export interface BufferRecord {
+  id: number;
+  bytes: number;
+  /** The engine supplies its contents. */
+  isConstant: boolean;
+}
+
+export interface DispatchRecord {
+  code: string;
+  uniforms: number[];
+  bindings: (BufferRecord & { isWritten: boolean })[];
+  grid: [number, number];
+}
+
+/** A copy between the start of a buffer and the engine's memory. */
+export interface TransferRecord {
+  buffer: BufferRecord;
+  address: number;
+  bytes: number;
+}
+
+export interface BatchRecord {
+  uploads: TransferRecord[];
+  dispatches: DispatchRecord[];
+  readbacks: TransferRecord[];
+}
+
+/** What the engine must know of a device in order to plan for it. */
+export interface GpuSettings {
+  maxBufferBytes: number;
+  float16: boolean;
+  /** The engine may stay on the CPU. */
+  isOptional: boolean;
+}

@@ -1,0 +1,38 @@
+// What the code that turns one node into dispatches has to work with.
+#pragma once
+
+#include "backend/webgpu/shader.h"
+
+namespace ocellus::webgpu {
+
+/// The shaders for one kind of node. It has either `define` or `lower`.
+struct Kernel {
+  /// All shapes are static, no input or output is empty, and all are of types that `isOnDevice`.
+  bool (*supports)(const Call& call);
+
+  /// For a node that is a function of the position in its output: adds `fn NAME_four(row: i32,
+  /// column: i32)`, which is like the reader of that name, though lanes past the last column may hold
+  /// anything. It gets a dispatch of its own, or goes into that of its only reader. Names that it
+  /// adds must start with NAME.
+  void (*define)(Shader& shader, const Node& node, const std::string& name) = nullptr;
+  /// With `define`: the kernel's name in profiles, and about how many loads one element takes.
+  std::string_view name = {};
+  double (*cost)(const Call& call) = nullptr;
+
+  /// For any other node: makes a Shader for each dispatch, and finishes it.
+  void (*lower)(Lowering& lowering, const Node& node) = nullptr;
+
+  /// If it reads an input through `_four` alone, and with that input's own columns: about how often it
+  /// reads each element. Such an input may be computed in its shader, and never stored. Otherwise 0.
+  double (*readsOf)(const Call& call, size_t input) = nullptr;
+  /// It views its tensors with other columns than their own, or uses `_raw` with dense strides.
+  bool needsDense = false;
+};
+
+/// Null for a node that stays on the CPU.
+const Kernel* kernelFor(const Call& call);
+
+extern const Kernel kCopyKernel;
+extern const Kernel kElementwiseKernel;
+
+}  // namespace ocellus::webgpu
