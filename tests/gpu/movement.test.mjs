@@ -13,7 +13,7 @@ test.each([
   ['Pad', [list(1, 2, 2, 0, 3, 1)], { mode: 'reflect' }],
   ['Tile', [list(2, 1, 3)]],
   ['Expand', [list(2, 1, 1, 1)]],
-])('%s copies in one dispatch', async (type, lists, attributes) => {
+])('%s copies in one dispatch', async (type, lists, attributes = {}) => {
   const inputs = { x: randomTensor([3, 5, 7], 1) };
   const constants = { ...lists };
   const model = onnxModel({
