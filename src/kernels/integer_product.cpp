@@ -10,10 +10,11 @@ using namespace simd;
 /// Tries the products at which a saturating or a wrapping sum of pairs goes wrong.
 DotProduct probeDotProduct() {
   if (!kRelaxed) return DotProduct::Unusable;
-  const v128_t weights = opaqueBits(
-      wasm_i8x16_make(-128, -128, -128, -128, 127, 127, 127, 127, -128, -128, -128, -128, 127, -128, -128, 127));
-  const v128_t bytes =
-      opaqueBits(wasm_u8x16_make(255, 255, 255, 255, 255, 255, 255, 255, 128, 128, 128, 128, 128, 127, 255, 1));
+  // Read from memory, since neither LLVM nor Binaryen may work out the answer in the engine's place.
+  const volatile v128_t weights =
+      wasm_i8x16_make(-128, -128, -128, -128, 127, 127, 127, 127, -128, -128, -128, -128, 127, -128, -128, 127);
+  const volatile v128_t bytes =
+      wasm_u8x16_make(255, 255, 255, 255, 255, 255, 255, 255, 128, 128, 128, 128, 128, 127, 255, 1);
   const v128_t sums = addDot(weights, bytes, eachWord(1));
   const auto equals = [&](v128_t expected) { return wasm_i32x4_all_true(wasm_i32x4_eq(sums, expected)); };
   if (equals(wasm_i32x4_make(-130'559, 129'541, -65'535, -32'512))) return DotProduct::Unsigned;
