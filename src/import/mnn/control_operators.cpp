@@ -104,6 +104,11 @@ ValueId countedLoop(Op& op, const wire::Subgraph& body) {
   const std::span<const int32_t> results = viewOf(body.outputs());
   require(op.inputCount() >= 2 && parameters.size() == op.inputCount() && results.size() + 1 >= parameters.size(),
           "its body has ", parameters.size(), " inputs and ", results.size(), " results");
+  if (const std::optional<Values> layer = recurrentLoop(op, body)) {
+    op.resultLayouts = {op.layoutOf(2), op.layoutOf(3)};
+    op.resultLayout = op.layoutOf(4);
+    return op.many(*layer);
+  }
   const size_t count = parameters.size() - 2;
   const auto changes = [&](size_t i) { return originalOf(body, results[1 + i]) != parameters[2 + i]; };
   LoopInputs inputs{op.input(0), op.input(1)};

@@ -50,7 +50,8 @@ int64_t statedGroups(const Op& op, const wire::ConvGeometry& geometry) {
 /// `weights` are [outputs, channels of a group, height, width], perhaps flattened.
 ValueId convolveWith(const Op& op, const wire::ConvGeometry& geometry, ValueId image, ValueId weights, ValueId bias) {
   Builder& b = op.b;
-  if (b.rank(weights) != 4)
+  // Depthwise weights that are an input may have their channels on either axis.
+  if (b.rank(weights) != 4 || op.wire.type() == Type::ConvolutionDepthwise)
     weights = reshapeTo(b, weights, {geometry.outputs(), -1, geometry.kernel_y(), geometry.kernel_x()});
   // Some files give the channels of one group and leave the number of groups at 1.
   const int64_t channels = b.shape(image)[3];
@@ -58,10 +59,6 @@ ValueId convolveWith(const Op& op, const wire::ConvGeometry& geometry, ValueId i
   const int64_t groups =
       channels > 0 && depth > 0 ? std::max<int64_t>(channels / depth, 1) : statedGroups(op, geometry);
   return conv(b, image, toChannelsLast(b, weights), bias, convolutionWindow(geometry), groups);
-}
-
-ValueId storedBias(const Op& op, const wire::Conv& stored) {
-  return op.floats(stored.bias(), stored.external(), stored.encoded() ? 2 : 1);
 }
 
 ValueId storedWeights(const Op& op, const wire::Conv& stored, WeightUse use) {
@@ -146,7 +143,7 @@ ValueId deconvolution(Op& op) {
   const ValueId weights =
       transposedWeights(b, tensors > 1 ? op.input(1) : storedWeights(op, convOf(op), WeightUse::Floats),
                         geometry.outputs(), groups, kernelOf(geometry));
-  const ValueId bias = tensors > 1 ? inputBias(op, tensors) : storedBias(op, convOf(op));
+  const ValueId bias = tensors > 1 ? inputBias(op, tensors) : decodeBias(op, convOf(op));
   const Window window = paddedWindow(geometry);
   const ValueId size = geometry.has_output_shape() ? sliceAxis(b, op.input(op.inputCount() - 1), 0, 1, 3) : kNone;
   const bool extended = countOf(geometry.extra_output()) != 0 && window.padding == Padding::Explicit;
@@ -270,7 +267,7 @@ ValueId convolve(const Op& op, const wire::Conv& stored, ValueId image) {
                           runsInIntegers(op.wire, *op.scope.context().facts);
   const WeightUse otherwise = isProduct ? WeightUse::Product : WeightUse::Floats;
   const ValueId weights = storedWeights(op, stored, inIntegers ? WeightUse::Integers : otherwise);
-  return activate(b, geometry, convolveWith(op, geometry, image, weights, storedBias(op, stored)));
+  return activate(b, geometry, convolveWith(op, geometry, image, weights, decodeBias(op, stored)));
 }
 
 Table convolutionOperators() { return kOperators; }

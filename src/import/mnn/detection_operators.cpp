@@ -5,6 +5,7 @@
 #include "import/mnn/operator.h"
 #include "ops/checks.h"
 #include "ops/crop.h"
+#include "ops/detection.h"
 #include "ops/elementwise.h"
 #include "ops/index_composites.h"
 #include "ops/math_composites.h"
@@ -12,7 +13,6 @@
 #include "ops/reduction.h"
 #include "ops/search.h"
 #include "ops/shape_composites.h"
-#include "ops/suppression.h"
 #include "ops/view.h"
 
 namespace ocellus::mnn {
@@ -26,22 +26,16 @@ ValueId column(Builder& b, ValueId rows, int64_t i) {
   return gather(b, rows, b.scalar(static_cast<double>(i), DType::Int32), 1);
 }
 
-/// `rows` up to `count`, and `fill` in place of the others.
-ValueId firstRows(Builder& b, ValueId rows, ValueId count, double fill) {
-  return apply(b, Select, {apply(b, Less, {coordinates(b, rows, 0), count}), rows, b.scalar(fill, b.dtype(rows))});
-}
-
 Selection suppressOneClass(Builder& b, ValueId boxes, ValueId scores, const SuppressionOptions& options) {
   return suppress(b, reshapeTo(b, boxes, {1, -1, 4}), reshapeTo(b, scores, {1, 1, -1}), options);
 }
 
-/// What is left of the result holds -1.
 ValueId suppressBoxes(Op& op) {
   Builder& b = op.b;
   const SuppressionOptions options{std::max<int64_t>(op.constantInteger(2, "a limit"), 0),
                                    op.inputCount() > 3 ? op.input(3) : b.scalar(0), op.optionalInput(4)};
   const Selection kept = suppressOneClass(b, op.input(0), op.input(1), options);
-  return asInt32(b, firstRows(b, column(b, kept.indices, 2), kept.count, -1));
+  return slice(b, asInt32(b, boxesOf(b, kept)), {0}, b.list({0}), kept.count);
 }
 
 /// Both are [boxes, 4]: corners, and a shift in units of the size with the logarithm of a growth.
@@ -138,13 +132,25 @@ ValueId detectionOutput(Op& op) {
   const Selection kept =
       suppress(b, unsqueeze(b, boxes, {0}), scores,
                {stored.limit(), b.scalar(stored.iou_threshold()), b.scalar(stored.score_threshold())});
-  const auto atMostLimit = [&](ValueId count) { return applyScalar(b, Minimum, count, stored.limit()); };
-  const Ranking best =
-      topK(b, firstRows(b, kept.scores, kept.count, -INFINITY), atMostLimit(shapeOf(b, kept.scores)), 0);
-  const ValueId chosen = gather(b, kept.indices, best.positions, 0);
-  const ValueId classes = applyScalar(b, Add, cast(b, column(b, chosen, 1), DType::Float32), 1);
-  const ValueId rows = concat(b, {stack(b, {classes, best.values}, 1), gather(b, boxes, column(b, chosen, 2), 0)}, 1);
-  return slice(b, unsqueeze(b, rows, {0, 1}), {2}, b.list({0}), atMostLimit(kept.count));
+  const Selection best = bestOfAllClasses(b, kept, stored.limit());
+  const ValueId classes = applyScalar(b, Add, cast(b, classesOf(b, best), DType::Float32), 1);
+  const ValueId rows = concat(b, {stack(b, {classes, best.scores}, 1), gather(b, boxes, boxesOf(b, best), 0)}, 1);
+  return slice(b, unsqueeze(b, rows, {0, 1}), {2}, b.list({0}), best.count);
+}
+
+ValueId detectObjects(Op& op) {
+  const wire::DetectionPostProcess& stored = orDefaults(op.wire.parameters_as_DetectionPostProcess());
+  const std::span<const float> scales = viewOf(stored.scales());
+  require(scales.size() == 4, "it has ", scales.size(), " scales for a box");
+  const DetectorOptions options{.limit = stored.limit(),
+                                .classes = stored.classes(),
+                                .classesPerBox = stored.classes_per_box(),
+                                .limitPerClass = stored.class_by_class() ? std::max(stored.limit_per_class(), 1) : 0,
+                                .scales = {scales[0], scales[1], scales[2], scales[3]},
+                                .iouThreshold = stored.iou_threshold(),
+                                .scoreThreshold = stored.score_threshold(),
+                                .inclusiveScore = false};
+  return op.many(detect(op.b, op.input(0), op.input(1), op.input(2), options));
 }
 
 std::vector<float> proposalSizes(const wire::Proposal& stored) {
@@ -182,14 +188,12 @@ ValueId proposals(Op& op) {
     boxes = gather(b, boxes, best.positions, 0);
   }
   const Selection kept = suppressOneClass(b, boxes, scores, {stored.limit(), b.scalar(stored.iou_threshold())});
-  const ValueId spare = apply(b, Subtract, {b.list({stored.limit()}), shapeOf(b, kept.scores)});
-  const auto finished = [&](ValueId rows, int64_t columnsBefore) {
-    const ValueId padded = pad(b, firstRows(b, rows, kept.count, 0), {0, 1}, b.list({0, columnsBefore}),
-                               concat(b, {spare, b.list({0})}, 0), PadMode::Constant, kNone);
-    return unsqueeze(b, padded, {2, 3});
+  const auto finished = [&](ValueId rows) {
+    return unsqueeze(b, fitted(b, firstRows(b, rows, kept.count), 0, stored.limit()), {2, 3});
   };
-  return op.many(
-      {finished(gather(b, boxes, column(b, kept.indices, 2), 0), 1), finished(unsqueeze(b, kept.scores, {1}), 0)});
+  const ValueId rows =
+      pad(b, gather(b, boxes, boxesOf(b, kept), 0), {1}, b.list({1}), b.list({0}), PadMode::Constant, kNone);
+  return op.many({finished(rows), finished(unsqueeze(b, kept.scores, {1}))});
 }
 
 /// Boxes are (image, corners), unless a third input has their images.
@@ -221,6 +225,7 @@ ValueId cropAndResize(Op& op) {
 constexpr Translation<Type, Op> kOperators[] = {
     {Type::CropAndResize, cropAndResize},
     {Type::DetectionOutput, detectionOutput},
+    {Type::DetectionPostProcess, detectObjects},
     {Type::NonMaxSuppressionV2, suppressBoxes},
     {Type::PriorBox, priorBoxes},
     {Type::Proposal, proposals},

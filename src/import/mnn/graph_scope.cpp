@@ -101,10 +101,19 @@ void GraphScope::translateOp(const GraphView& graph, const wire::Op& stored) {
       return scope.roundedResultsOf(stored);
     });
   };
-  translate({typeName(stored), std::string(name)}, outputs, [&] {
+  const bool mayRewrite = context_.net.usage() == wire::Usage::INFERENCE_STATIC && stored.parameters_as_RegionLoop();
+  std::vector<int32_t> fresh(outputs.begin(), outputs.end());
+  for (int32_t& index : fresh) {
+    if (mayRewrite && static_cast<size_t>(index) < rounded_.size() && factsOf(index).isPartlyWritten) index = -1;
+  }
+  translate({typeName(stored), std::string(name)}, fresh, [&] {
     for (const int32_t index : outputs) graph.nameOf(index);
     if (stored.type() == wire::OpType::Input) return Values{translateInput(graph, stored)};
-    return nowOrLater(inputs, outputs.size(), [&] { return roundedResultsOf(stored); }, later);
+    Values results = nowOrLater(inputs, outputs.size(), [&] { return roundedResultsOf(stored); }, later);
+    for (size_t i = 0; mayRewrite && i < std::min(outputs.size(), results.size()); ++i) {
+      if (std::exchange(factsOf(outputs[i]).isPartlyWritten, true)) define(outputs[i], results[i]);
+    }
+    return results;
   });
 }
 

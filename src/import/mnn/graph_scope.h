@@ -34,6 +34,8 @@ struct TensorFacts {
   const wire::ActivationRange* range = nullptr;
   /// Only in a static model, whose shapes and regions are binding.
   const wire::TensorNote* note = nullptr;
+  /// There, a loop over regions has written it, and others may go on from that.
+  bool isPartlyWritten = false;
 };
 
 /// All that the meaning of an operator depends on, beside its inputs. Postponed operators keep a copy.

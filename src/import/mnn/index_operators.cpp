@@ -26,6 +26,20 @@ ValueId gatherSlices(Op& op) {
   return gather(op.b, op.input(0), op.input(1), stored ? stored->value() : optionalAxis(op, 2, 0));
 }
 
+/// With shared axes, the converter has added the start of each batch entry to its indices.
+ValueId gatherPoints(Op& op) {
+  Builder& b = op.b;
+  const ValueId x = op.input(0);
+  const int64_t shared = orDefaults(op.wire.parameters_as_Axis()).value();
+  if (shared == 0) return gatherNd(b, x, op.input(1));
+  const int64_t end = shared + b.known(sizeOfAxis(b, op.input(1), -1), "the length of an index").integer(0);
+  const ValueId strides = cumulate(b, sliceAxis(b, shapeOf(b, x), 0, shared, end), Multiply, 0, true, true);
+  const ValueId rows =
+      reduce(b, apply(b, Multiply, {cast(b, op.input(1), DType::Int64), strides}), Reduction::Sum, {-1}, false);
+  return gather(b, reshape(b, x, concat(b, {b.list({-1}), sliceAxis(b, shapeOf(b, x), 0, end, INT32_MAX)}, 0)), rows,
+                0);
+}
+
 Update updateOf(const Op& op) {
   const wire::Binary* stored = op.wire.parameters_as_Binary();
   return updateFor(stored ? stored->function() : -1);
@@ -147,8 +161,7 @@ constexpr Translation<Type, Op> kOperators[] = {
     {Type::Gather, gatherSlices},
     {Type::GatherElements,
      [](Op& op) { return gatherElements(op.b, op.input(0), op.input(1), optionalAxis(op, 2, 0)); }},
-    {Type::GatherND,
-     [](Op& op) { return gatherNd(op.b, op.input(0), op.input(1), orDefaults(op.wire.parameters_as_Axis()).value()); }},
+    {Type::GatherND, gatherPoints},
     {Type::GatherV2, gatherSlices},
     {Type::LinSpace, evenlySpaced},
     {Type::MatrixBandPart, bandPart},

@@ -86,7 +86,11 @@ ValueId binary(Op& op) {
     const bool differ = op.noteOfResult(0) && b.shape(op.input(0)) != b.shape(op.input(1));
     return differ ? reshapeTo(b, op.input(i), {-1}) : op.input(i);
   };
-  const ValueId result = applyBinary(b, stored.function(), operand(0), operand(1));
+  // MNN's FLOORMOD truncates integers, and so stands for ONNX's fmod. Other frameworks mean what it says.
+  constexpr int32_t kFloorModulo = 17;
+  const bool truncates = stored.function() == kFloorModulo && !isFloat(b.dtype(op.input(0))) &&
+                         op.scope.context().net.source_type() == wire::Framework::ONNX;
+  const ValueId result = truncates ? kApply<Remainder>(op) : applyBinary(b, stored.function(), operand(0), operand(1));
   if (b.rank(op.input(1)) > b.rank(op.input(0))) op.resultLayout = op.layoutOf(1);
   if (stored.activation() > 1) unsupported("the activation ", stored.activation());
   return stored.activation() == 1 ? relu(b, result) : result;

@@ -92,6 +92,8 @@ ValueId convolve(const Op& op, const wire::Conv& stored, ValueId image);
 /// With one scale for each position of the last axes, or with none.
 ValueId normalizeLast(const Op& op, const wire::LayerNorm& stored, ValueId x, size_t axes);
 ValueId reshapeTensor(Op& op);
+/// The results of a While that is a recurrent layer as the converter writes one.
+std::optional<Values> recurrentLoop(const Op& op, const wire::Subgraph& body);
 /// A While without subgraphs.
 ValueId regionLoop(Op& op);
 

@@ -64,7 +64,9 @@ ValueId raster(Op& op) {
   ValueId result = zerosFor(op.b, dtypeOf(note->blob()->type()), dimsOf(note->blob()->shape()));
   for (uint32_t i = 0; i < countOf(note->regions()); ++i) {
     const wire::Region& region = *note->regions()->Get(i);
-    result = copyRegion(op.b, result, op.scope.read(region.tensor()),
+    // Today's files have an input for each region, and leave its own number 0.
+    const ValueId source = note->regions()->size() == op.inputCount() ? op.input(i) : op.scope.read(region.tensor());
+    result = copyRegion(op.b, result, source,
                         {0, dimsOf(region.extent()), viewFrom(region.source()), viewFrom(region.target())});
   }
   return result;
@@ -107,7 +109,11 @@ class CommandRun {
   StridedView blockOf(size_t operand, const Dims& axes) const {
     const StridedView view = viewFrom(&itemOf(command_.views(), static_cast<int64_t>(operand), "view"));
     require(view.strides.size() == 3, "a view has the strides ", view.strides);
-    return {view.offset, selected(view.strides, axes)};
+    if (command_.op()->type() != Type::MatMul || axes.size() != 2) return {view.offset, selected(view.strides, axes)};
+    // The matrices of a product are dense, whatever their views say.
+    const wire::MatMul& product = orDefaults(command_.op()->parameters_as_MatMul());
+    const std::array turned{view.strides[0] == 1, product.transpose_left(), product.transpose_right()};
+    return {view.offset, turned[operand] ? Dims{1, extent_[axes[0]]} : Dims{extent_[axes[1]], 1}};
   }
 
   static Dims selected(const Dims& all, const Dims& axes, Dims result = {}) {
@@ -207,9 +213,18 @@ ValueId regionLoop(Op& op) {
     return orDefaults((op.noteOfResult(i) ? *op.noteOfResult(i) : itemOf(loop.outputs(), i, "output")).blob());
   };
   for (size_t i = 0; i < op.inputCount(); ++i) slotOf(loop.input_slots(), i) = asVector(b, op.input(i));
-  for (uint32_t i = 0; i < op.outputCount(); ++i)
-    slotOf(loop.output_slots(), i) = zerosFor(b, dtypeOf(typeOf(i).type()), dimsOf(typeOf(i).shape()));
+  for (uint32_t i = 0; i < op.outputCount(); ++i) {
+    const int32_t tensor = viewOf(op.wire.outputs())[i];
+    slotOf(loop.output_slots(), i) = op.scope.factsOf(tensor).isPartlyWritten
+                                         ? asVector(b, op.scope.read(tensor))
+                                         : zerosFor(b, dtypeOf(typeOf(i).type()), dimsOf(typeOf(i).shape()));
+  }
+  const Values before = slots;
   runCommands(b, slots, loop);
+  for (size_t i = 0; i < op.inputCount(); ++i) {
+    const ValueId after = slotOf(loop.input_slots(), i);
+    if (after != before[viewOf(loop.input_slots())[i]]) op.replaceInput(i, reshape(b, after, shapeOf(b, op.input(i))));
+  }
   std::vector<Tagged> results;
   for (uint32_t i = 0; i < op.outputCount(); ++i)
     results.push_back({reshapeTo(b, slotOf(loop.output_slots(), i), dimsOf(typeOf(i).shape())), typeOf(i).layout()});

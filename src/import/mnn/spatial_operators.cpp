@@ -66,10 +66,19 @@ ValueId pooling(Op& op) {
 ValueId pooling3D(Op& op) {
   const wire::Pool3D& stored = orDefaults(op.wire.parameters_as_Pool3D());
   if (stored.global()) return globalPool(op, stored.kind());
-  const PoolKind average = stored.padding() == wire::PadRule::Same ? PoolKind::Average : PoolKind::AverageWithPadding;
-  const PoolOptions options{stored.kind() == wire::PoolKind::Max ? PoolKind::Max : average, dimsOf(stored.kernel()),
-                            volumeWindow(dimsOf(stored.strides()), stored.padding(), dimsOf(stored.pads()))};
-  return op.onChannelsLast([&](ValueId x) { return spatialPool(op.b, x, options); });
+  PoolOptions options{stored.kind() == wire::PoolKind::Max ? PoolKind::Max : PoolKind::Average, dimsOf(stored.kernel()),
+                      volumeWindow(dimsOf(stored.strides()), stored.padding(), dimsOf(stored.pads()))};
+  return op.onChannelsLast([&](ValueId x) {
+    Window& window = options.window;
+    if (options.kind == PoolKind::Average && window.strides.size() == 3) {
+      // MNN's average counts the padding of each plane, and not that of the depth.
+      x = pad(op.b, x, {2, 3}, op.b.list(window.before.slice(1, 3)), op.b.list(window.after.slice(1, 3)),
+              PadMode::Constant, kNone);
+      window.before = {window.before[0], 0, 0};
+      window.after = {window.after[0], 0, 0};
+    }
+    return spatialPool(op.b, x, options);
+  });
 }
 
 Coordinates coordinatesOf(const wire::Interp& interp) {

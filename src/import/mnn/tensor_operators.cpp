@@ -143,6 +143,37 @@ ValueId betweenSpaceAndBatch(Op& op) {
   return op.onChannelsLast([&](ValueId x) { return Rearrange(op.b, x, blocks, reshapeTo(op.b, pairs, {-1, 2})); });
 }
 
+/// Shape arithmetic from the converter may join scalars, vectors and columns of numbers.
+ValueId concatenate(Op& op) {
+  Builder& b = op.b;
+  Values parts = op.inputs();
+  const auto ranks = [&](ValueId x, ValueId y) { return b.rank(x) != b.rank(y); };
+  if (axisOf(op) == 0 && std::ranges::adjacent_find(parts, ranks) != parts.end() && b.dtype(parts[0]) == DType::Int32) {
+    for (ValueId& part : parts) part = reshapeTo(b, part, {-1});
+  }
+  return concat(b, parts, axisOf(op));
+}
+
+/// MNN reads the first element of each input, in the type of the start.
+ValueId rangeOf(Op& op) {
+  Builder& b = op.b;
+  const auto number = [&](size_t i) {
+    return cast(b, element(b, reshapeTo(b, op.input(i), {-1}), 0), b.dtype(op.input(0)));
+  };
+  return range(b, number(0), number(1), number(2));
+}
+
+/// Unlike TensorFlow's, its starts may count from the end.
+ValueId sliceFrom(Op& op) {
+  using enum Function;
+  Builder& b = op.b;
+  const ValueId starts = reshapeTo(b, op.input(1), {-1});
+  const ValueId sizes = reshapeTo(b, op.input(2), {-1});
+  const ValueId reachesEnd =
+      apply(b, And, {applyScalar(b, Less, starts, 0), applyScalar(b, Equal, apply(b, Add, {starts, sizes}), 0)});
+  return sliceBySize(b, op.input(0), starts, apply(b, Select, {reachesEnd, b.scalar(-1, b.dtype(sizes)), sizes}));
+}
+
 ValueId identity(Op& op) {
   std::vector<Tagged> results;
   for (size_t i = 0; i < op.inputCount(); ++i) results.push_back(op.tagged(i));
@@ -157,7 +188,10 @@ ValueId padding(Op& op) {
 }
 
 ValueId permute(Op& op, const Dims& order) {
-  return transpose(op.b, op.input(0), normalizeAxes(order, op.b.rank(op.input(0))));
+  const size_t rank = op.b.rank(op.input(0));
+  Dims reversed = Dims::range(0, rank);
+  std::ranges::reverse(reversed);
+  return transpose(op.b, op.input(0), order.empty() ? reversed : normalizeAxes(order, rank));
 }
 
 template <ValueId (*Rearrange)(Builder&, ValueId, int64_t, BlockOrder)>
@@ -170,7 +204,7 @@ ValueId betweenSpaceAndDepth(Op& op) {
 constexpr Translation<Type, Op> kOperators[] = {
     {Type::BatchToSpaceND, betweenSpaceAndBatch<batchToSpace>},
     {Type::BroadcastTo, translations::kExpand},
-    {Type::Concat, [](Op& op) { return concat(op.b, op.inputs(), axisOf(op)); }},
+    {Type::Concat, concatenate},
     {Type::Const, constant},
     {Type::ConvertTensor, convertTensor},
     {Type::Crop, cropLike},
@@ -187,7 +221,7 @@ constexpr Translation<Type, Op> kOperators[] = {
        return permute(op, op.inputCount() > 1 ? op.constantList(1, "an order of axes")
                                               : dimsOf(orDefaults(op.wire.parameters_as_Permute()).values()));
      }},
-    {Type::Range, translations::kRange},
+    {Type::Range, rangeOf},
     {Type::Rank,
      [](Op& op) {
        op.resultLayout = op.wire.layout();
@@ -201,7 +235,7 @@ constexpr Translation<Type, Op> kOperators[] = {
        return cast(op.b, squeeze(op.b, sizeOfAxes(op.b, op.input(0), 0, op.b.rank(op.input(0))), {0}), DType::Int32);
      }},
     {Type::Slice, splitTensor},
-    {Type::SliceTf, [](Op& op) { return sliceBySize(op.b, op.input(0), op.input(1), op.input(2)); }},
+    {Type::SliceTf, sliceFrom},
     {Type::SpaceToBatchND, betweenSpaceAndBatch<spaceToBatch>},
     {Type::SpaceToDepth, betweenSpaceAndDepth<spaceToDepth>},
     {Type::Squeeze, squeezeTensor},

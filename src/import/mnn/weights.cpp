@@ -14,7 +14,7 @@ namespace {
 
 enum Encoding : uint8_t { DenseCodebook = 1, SparseCodebook = 2, Float16 = 3, RawInt8 = 4 };
 /// In the weight file.
-enum EncodedPart : uint8_t { kPayload, kScales, kSparsePositions = 3 };
+enum EncodedPart : uint8_t { kPayload, kScales, kBias, kSparsePositions };
 
 bool isExternal(const External* external) { return countOf(external) > 1; }
 
@@ -182,6 +182,10 @@ ValueId decodeWeights(const Op& op, const flatbuffers::Vector<float>* plain, con
 
 Tensor decodeLevels(const Op& op, const wire::EncodedWeights& encoded, const External* external) {
   return EncodedWeights(op, encoded, external).levels();
+}
+
+ValueId decodeBias(const Op& op, const wire::Conv& conv) {
+  return op.floats(conv.bias(), conv.external(), conv.encoded() ? kBias : 1);
 }
 
 Tensor decodeBlob(const Op& op, const wire::Blob& blob) {

@@ -21,6 +21,8 @@ ValueId decodeWeights(const Op& op, const flatbuffers::Vector<float>* plain, con
                       const External* external, int64_t outputs, WeightUse use = WeightUse::Floats);
 /// The same weights as the Int8 vector that they are stored as.
 Tensor decodeLevels(const Op& op, const wire::EncodedWeights& encoded, const External* external);
+/// kNone if there is none.
+ValueId decodeBias(const Op& op, const wire::Conv& conv);
 
 Tensor decodeBlob(const Op& op, const wire::Blob& blob);
 
