@@ -1,0 +1,2 @@
+// Runs the cases of mnn_converted.py.
+export { check } from './mnn_operators.mjs';
