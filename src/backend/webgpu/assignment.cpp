@@ -12,7 +12,11 @@ namespace ocellus::webgpu {
 namespace {
 
 /// A dispatch and a trip through memory take about as long as this many loads, on a modest GPU.
-constexpr double kDispatchCost = 2e6;
+constexpr double kDispatchCost = 6e6;
+/// One thread makes an element's loads one after another, and they are all in the shader's text.
+constexpr double kMaxInlinedCost = 128;
+constexpr size_t kMaxPrologues = 4;
+constexpr double kOutputsPerGroup = 256;
 
 void forEachValue(const Node& node, FunctionRef<void(ValueId)> visit) {
   for (const auto* values : {&node.inputs, &node.outputs}) {
@@ -33,11 +37,59 @@ bool isBookkeeping(const Graph& graph) {
   return small;
 }
 
-bool fitsBindings(const Graph& graph, const Node& node) {
+bool isPacked(const Graph& graph, const Node& node, const Kernel& kernel, ValueId id) {
+  for (size_t i = 0, rest = kernel.packs; rest != 0; ++i, rest >>= 1) {
+    if ((rest & 1) != 0 && node.inputs[i] == id) return graph.tensor(id).hasData();
+  }
+  return false;
+}
+
+size_t bindingsOf(const Graph& graph, const Node& node, const Kernel& kernel) {
   size_t count = 0;
-  forEachValue(node, [&](ValueId id) { count += needsBinding(graph.tensor(id)) ? 1 : 0; });
-  // A copy takes as many dispatches as it needs.
-  return count <= kMaxTensorBindings || node.op->regions != nullptr;
+  forEachValue(
+      node, [&](ValueId id) { count += needsBinding(graph.tensor(id)) || isPacked(graph, node, kernel, id) ? 1 : 0; });
+  return count;
+}
+
+bool fitsBuffers(const Graph& graph, const std::vector<Placement>& placements, const Node& node, const Kernel& kernel,
+                 int64_t limit) {
+  bool fits = true;
+  forEachValue(node, [&](ValueId id) {
+    const Tensor& root = graph.tensor(placements[id].root);
+    const bool staysBytes = elementSize(root.dtype()) == 1 && isPacked(graph, node, kernel, id);
+    // A third of the bytes in words leaves room for padding.
+    fits = fits && deviceBytes(root) / (staysBytes ? 3 : 1) <= limit;
+  });
+  return fits;
+}
+
+/// What a node amounts to, with all that is inlined into it.
+struct Totals {
+  /// Loads for each element of the output.
+  double cost = 0;
+  size_t bindings = 0;
+  size_t prologues = 0;
+  /// Loads for each workgroup.
+  double prologueCost = 0;
+};
+
+/// Adds the producer of an input to its reader's totals, if that can be done and saves time.
+bool absorb(Totals& total, const Totals& producer, const Call& call, const Kernel& kernel, size_t input) {
+  const double reads = kernel.readsOf(call, input);
+  const auto elements = static_cast<double>(call.input(input).count());
+  const auto outputs = static_cast<double>(call.output().count());
+  const double added = producer.cost * reads * elements / outputs;
+  // The value itself was counted on both sides.
+  const Totals joint{total.cost + added, total.bindings + producer.bindings - 2, total.prologues + producer.prologues,
+                     total.prologueCost + producer.prologueCost};
+  const size_t room = kernel.define || kernel.takesPrologues ? kMaxPrologues : 0;
+  const double repeated = (reads - 1) * elements * producer.cost + outputs / kOutputsPerGroup * producer.prologueCost;
+  if (reads == 0 || joint.bindings > kMaxTensorBindings || joint.prologues > room ||
+      (kernel.define ? added : producer.cost) > kMaxInlinedCost || repeated > kDispatchCost + 2 * elements) {
+    return false;
+  }
+  total = joint;
+  return true;
 }
 
 bool doesNothing(const Graph& graph, const std::vector<Placement>& placements, const Node& node) {
@@ -53,7 +105,10 @@ MemoryPlan assignAndPlace(const Graph& graph, const Options& options, AcceptsPit
   std::vector<const Kernel*> kernels;
   kernels.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) {
-    kernels.push_back(!bookkeeping && fitsBindings(graph, node) ? kernelFor(graph.call(node)) : nullptr);
+    const Kernel* kernel = bookkeeping ? nullptr : kernelFor(graph.call(node));
+    // A copy takes as many dispatches as it needs.
+    const bool fits = kernel && (bindingsOf(graph, node, *kernel) <= kMaxTensorBindings || node.op->regions != nullptr);
+    kernels.push_back(fits ? kernel : nullptr);
   }
   // A node that touches a buffer too large to bind goes to the CPU, which may change the placements.
   std::vector<Placement> placements;
@@ -63,11 +118,9 @@ MemoryPlan assignAndPlace(const Graph& graph, const Options& options, AcceptsPit
       return kernel ? !kernel->needsDense && !ops::isReshaping(node) : cpuAcceptsPitch(node);
     });
     for (size_t i = 0; i < kernels.size(); ++i) {
-      forEachValue(graph.nodes[i], [&](ValueId id) {
-        if (!kernels[i] || deviceBytes(graph.tensor(placements[id].root)) <= options.maxBufferBytes) return;
-        kernels[i] = nullptr;
-        settled = false;
-      });
+      if (!kernels[i] || fitsBuffers(graph, placements, graph.nodes[i], *kernels[i], options.maxBufferBytes)) continue;
+      kernels[i] = nullptr;
+      settled = false;
     }
   }
 
@@ -90,11 +143,6 @@ void chooseInlining(Lowering& lowering) {
   const Graph& graph = lowering.graph;
   const AliasAnalysis aliases(graph);
   const std::vector<uint32_t> uses = graph.countUses();
-  // By node, with all that is inlined into it.
-  struct Totals {
-    double cost = 0;
-    size_t bindings = 0;
-  };
   std::vector<Totals> totals(graph.nodes.size());
   size_t batchStart = 0;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
@@ -104,8 +152,7 @@ void chooseInlining(Lowering& lowering) {
     const Call call = graph.call(node);
     const Kernel& kernel = *kernelFor(call);
     Totals& total = totals[i];
-    total.cost = kernel.cost ? kernel.cost(call) : 0;
-    forEachValue(node, [&](ValueId id) { total.bindings += needsBinding(graph.tensor(id)) ? 1 : 0; });
+    total = {kernel.cost ? kernel.cost(call) : 0, bindingsOf(graph, node, kernel), kernel.hasPrologue ? 1U : 0U};
 
     for (size_t k = 0; k < node.inputs.size() && kernel.readsOf; ++k) {
       const ValueId input = node.inputs[k];
@@ -113,20 +160,15 @@ void chooseInlining(Lowering& lowering) {
       if (producer == nullptr || uses[input] != 1 || lowering.places[input].root != input) continue;
       const uint32_t earlier = graph.values[input].producer;
       if (earlier < batchStart || lowering.memory.runsOn[earlier] != Processor::Gpu || aliases.isPinned(*producer) ||
-          !kernelFor(graph.call(*producer))->define) {
+          !kernelFor(graph.call(*producer))->define || !absorb(total, totals[earlier], call, kernel, k)) {
         continue;
       }
-      const double reads = kernel.readsOf(call, k);
-      const auto elements = static_cast<double>(call.input(k).count());
-      // The value itself was counted on both sides.
-      const size_t bindings = total.bindings + totals[earlier].bindings - 2;
-      if (reads == 0 || bindings > kMaxTensorBindings ||
-          (reads - 1) * elements * totals[earlier].cost > kDispatchCost + 2 * elements)
-        continue;
       lowering.inlined[input] = true;
-      total.bindings = bindings;
-      total.cost += totals[earlier].cost * reads * elements / static_cast<double>(call.output().count());
+      lowering.costs[input] = totals[earlier].cost;
     }
+    // From here on, an element is one load from shared memory.
+    if (kernel.hasPrologue)
+      total.prologueCost += std::exchange(total.cost, 1) * static_cast<double>(call.output().count());
   }
 }
 

@@ -8,7 +8,7 @@ namespace ocellus::webgpu {
 /// Fills in `runsOn`. Only what the CPU reads or writes gets room in the arena.
 MemoryPlan assignAndPlace(const Graph& graph, const Options& options, AcceptsPitch cpuAcceptsPitch, bool reuse);
 
-/// Fills in `inlined`.
+/// Fills in `inlined` and `costs`.
 void chooseInlining(Lowering& lowering);
 
 }  // namespace ocellus::webgpu

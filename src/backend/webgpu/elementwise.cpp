@@ -18,25 +18,6 @@ std::vector<DType> typesOf(const Call& call) {
   return types;
 }
 
-/// An expression in `row` for the operand's own row.
-std::string broadcastRow(Shader& shader, const Shape& operand, const Shape& shape) {
-  if (operand.size() < 2) return "0";
-  Shape extent = shape.slice(0, shape.size() - 1);
-  const Shape rows = operand.slice(0, operand.size() - 1);
-  Dims strides = broadcastStrides(rows, denseStrides(rows), extent.size());
-  mergeAxes(extent, {&strides, 1}, 1);
-  const Dims steps = denseStrides(extent);
-  std::string sum;
-  for (size_t axis = 0; axis < extent.size(); ++axis) {
-    if (strides[axis] == 0) continue;
-    const std::string term = text(axis + 1 == extent.size() ? "row" : "row / $step", axis == 0 ? "" : " % $size",
-                                  strides[axis] == 1 ? "" : " * $stride");
-    appendItem(sum, shader.fill(term, {{"step", steps[axis]}, {"size", extent[axis]}, {"stride", strides[axis]}}),
-               " + ");
-  }
-  return sum.empty() ? "0" : sum;
-}
-
 /// Statements that give the program's result for four lanes. `first`, if any, is operand 0.
 std::string onFour(Shader& shader, const Program& program, std::string_view first, std::span<const ValueId> operands,
                    const Shape& shape) {
@@ -74,6 +55,24 @@ double readsOf(const Call& call, size_t input) {
 }
 
 }  // namespace
+
+std::string broadcastRow(Shader& shader, const Shape& operand, const Shape& shape) {
+  if (operand.size() < 2) return "0";
+  Shape extent = shape.slice(0, shape.size() - 1);
+  const Shape rows = operand.slice(0, operand.size() - 1);
+  Dims strides = broadcastStrides(rows, denseStrides(rows), extent.size());
+  mergeAxes(extent, {&strides, 1}, 1);
+  const Dims steps = denseStrides(extent);
+  std::string sum;
+  for (size_t axis = 0; axis < extent.size(); ++axis) {
+    if (strides[axis] == 0) continue;
+    const std::string term = text(axis + 1 == extent.size() ? "row" : "row / $step", axis == 0 ? "" : " % $size",
+                                  strides[axis] == 1 ? "" : " * $stride");
+    appendItem(sum, shader.fill(term, {{"step", steps[axis]}, {"size", extent[axis]}, {"stride", strides[axis]}}),
+               " + ");
+  }
+  return sum.empty() ? "0" : sum;
+}
 
 std::string readBroadcast(Shader& shader, ValueId value, const Shape& shape) {
   const Tensor& operand = shader.graph.tensor(value);

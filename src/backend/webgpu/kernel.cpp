@@ -7,8 +7,8 @@ namespace {
 
 /// The first that supports a node runs it.
 constexpr const Kernel* kKernels[] = {
-    &kCopyKernel,
-    &kElementwiseKernel,
+    &kSmallProductKernel, &kMatMulKernel, &kDepthwiseKernel, &kConvolutionKernel,
+    &kPackedMatMulKernel, &kUnpackKernel, &kCopyKernel,      &kElementwiseKernel,
 };
 
 }  // namespace

@@ -27,12 +27,25 @@ struct Kernel {
   double (*readsOf)(const Call& call, size_t input) = nullptr;
   /// It views its tensors with other columns than their own, or uses `_raw` with dense strides.
   bool needsDense = false;
+  /// A bit for each input that, as a constant, it takes through `floatWeights` or `wordWeights`. Such a
+  /// one has a binding however small it is, and its bytes stay bytes.
+  unsigned packs = 0;
+  /// With `define`: every workgroup computes the whole result in a prologue, into 1 kB of shared memory.
+  bool hasPrologue = false;
+  /// With `lower`: its workgroups have the threads and the room for those, and about 256 outputs or more each.
+  bool takesPrologues = false;
 };
 
 /// Null for a node that stays on the CPU.
 const Kernel* kernelFor(const Call& call);
 
+extern const Kernel kConvolutionKernel;
 extern const Kernel kCopyKernel;
+extern const Kernel kDepthwiseKernel;
 extern const Kernel kElementwiseKernel;
+extern const Kernel kMatMulKernel;
+extern const Kernel kPackedMatMulKernel;
+extern const Kernel kSmallProductKernel;
+extern const Kernel kUnpackKernel;
 
 }  // namespace ocellus::webgpu

@@ -5,7 +5,12 @@
 namespace ocellus::webgpu {
 
 Lowering::Lowering(const Graph& graph, const MemoryPlan& memory, const Options& options, Ledger& ledger)
-    : graph(graph), memory(memory), options(options), ledger(ledger), inlined(graph.values.size()) {
+    : graph(graph),
+      memory(memory),
+      options(options),
+      ledger(ledger),
+      inlined(graph.values.size()),
+      costs(graph.values.size()) {
   for (ValueId id = 0; id < graph.values.size(); ++id) {
     const auto& [root, offset, pitch] = memory.placements[id];
     const Tensor& tensor = graph.tensor(id);

@@ -49,6 +49,8 @@ struct Lowering {
   std::vector<Place> places;
   /// By value: it is computed in the shader that reads it.
   std::vector<bool> inlined;
+  /// By value: about how many loads an element takes if it is inlined, and otherwise 0.
+  std::vector<double> costs;
   std::vector<Draft> drafts;
   /// The root in which a shader leaves the number of a fault, counted from 1, and their messages.
   ValueId status;

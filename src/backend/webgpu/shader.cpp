@@ -192,10 +192,14 @@ let group = i32(groupId.y) * $across + i32(groupId.x);
 if (group >= $groups) { return; }
 let local = i32(localId);
 let thread = group * $threads + local;
-$body
+$prologue$body
 }
 )",
-      {{"threads", text(threads)}, {"across", across}, {"groups", groups}, {"body", fill(body, parameters)}});
+      {{"threads", text(threads)},
+       {"across", across},
+       {"groups", groups},
+       {"prologue", prologue_},
+       {"body", fill(body, parameters)}});
   chooseVectors();
   std::string accessors;
   for (const Operand& operand : operands_) accessors += accessorsOf(operand);

@@ -55,6 +55,8 @@ class Shader {
   void add(std::string_view code, Parameters parameters = {}) { declarations_ += fill(code, parameters); }
   /// The same, unless this very text is there.
   void addOnce(std::string_view code);
+  /// Statements that all threads of a workgroup, which are at least 64, run first. They see `local`.
+  void addPrologue(std::string_view code) { prologue_ += code; }
   /// A name that nothing else in the shader has.
   std::string newName() { return text("v", names_++); }
 
@@ -97,6 +99,7 @@ class Shader {
 
   Origins origins_;
   std::string declarations_;
+  std::string prologue_;
   std::vector<int32_t> uniforms_;
   std::vector<int32_t> table_;
   std::optional<size_t> tableSlot_;
