@@ -31,6 +31,7 @@ test.each([
   ['depthwise', [2, 12, 9, 8], [12, 1, 3, 3], { group: 12, strides: [2, 2], pads: PADS }, 'depthwise'],
   ['depthwise and dilated', [1, 7, 9, 12], [7, 1, 2, 5], { group: 7, dilations: [3, 2], pads: PADS }, 'depthwise'],
   ['depthwise, with a multiplier', [1, 5, 6, 7], [15, 1, 3, 3], { group: 5, pads: PADS }, 'depthwise'],
+  ['of one long signal', [1, 1, 1, 150], [18, 1, 1, 64], { strides: [1, 32] }, 'conv'],
   ['of one channel', [1, 1, 8, 7], [6, 1, 3, 3], {}, 'depthwise'],
 ])('a convolution: %s', async (_, shape, weightShape, attributes, kernel) => {
   expect(await expectSameOnGpu(...layer('Conv', shape, weightShape, attributes))).toContain(kernel);

@@ -18,6 +18,8 @@ test.each([
   ['MatMul', [1, 701], [701, 67], {}, 'matmul'],
   ['Gemm', [2, 90], [301, 90], { transB: 1 }, 'matmul'],
   ['MatMul', [3, 5, 260], [260, 36], {}, 'matmul'],
+  // Eight rows for each thread.
+  ['MatMul', [9, 9], [9, 1612], {}, 'matmul'],
   ['MatMul', [1031, 9], [9, 3], {}, 'matmul'],
   ['MatMul', [37, 30], [30, 131], { computed: true }, 'matmul'],
   ['Gemm', [19, 23], [10, 23], { transB: 1, computed: true }, 'matmul'],
@@ -26,4 +28,17 @@ test.each([
   ['MatMul', [1, 9], [4, 9, 5], { computed: true }, 'matmul'],
 ])('%s of %j and %j with %j', async (type, shape, weightShape, attributes, kernel) => {
   expect(await expectSameOnGpu(...product(type, shape, weightShape, attributes))).toEqual([kernel]);
+});
+
+// The tiling is in uniforms, so these take few pipelines.
+test.each([
+  ['float32', 1e-5],
+  ['float16', 1e-3],
+])('seeded sizes from one to thousands, in %s', async (precision, tolerance) => {
+  const exponents = randomTensor([3 * 40], 7).data;
+  for (let i = 0; i < exponents.length; i += 3) {
+    const [rows, depth, columns] = Array.from(exponents.subarray(i, i + 3), (x) => Math.round(45 ** (x + 1)));
+    if (rows * depth * columns > 4e6) continue;
+    await expectSameOnGpu(...product('MatMul', [rows, depth], [depth, columns], {}), { precision, tolerance });
+  }
 });

@@ -27,16 +27,23 @@ struct Convolution {
   Product product;
 };
 
+bool suitsPhases(const Call& call, const ops::WindowAxes& axes) {
+  const int64_t groups = call.integer("groups");
+  int64_t bytes = groups * roundUp<int64_t>(call.shape(1)[0] / groups, 4) * roundUp<int64_t>(call.shape(1)[3], 4) * 4;
+  for (const ops::WindowAxis& axis : axes) {
+    if (axis.dilation != 1 || axis.stride > axis.kernel) return false;
+    bytes *= roundUp(axis.kernel, axis.stride);
+  }
+  return call.input(1).hasData() && bytes <= Options().maxBufferBytes;
+}
+
 Convolution::Convolution(const Call& call, bool inPhases) {
   const bool isTransposed = call.op == &ops::kConvTranspose;
   axes = declared = isTransposed ? ops::convTransposeWindow(call) : ops::convWindow(call);
   const int64_t groups = call.integer("groups");
   int64_t columns = call.shape(1)[0] / groups;
   if (isTransposed) {
-    // Padding can make the weights 64 times as many.
-    hasPhases =
-        inPhases && call.input(1).hasData() && deviceBytes(call.input(1)) <= kMaxAllocation / 64 &&
-        std::ranges::all_of(axes, [](const auto& axis) { return axis.dilation == 1 && axis.stride <= axis.kernel; });
+    hasPhases = inPhases && suitsPhases(call, declared);
     if (hasPhases) columns = roundUp<int64_t>(columns, 4) * axes[0].stride * axes[1].stride;
     for (size_t i = 0; i < 2; ++i) {
       ops::WindowAxis& axis = axes[i];
@@ -177,6 +184,12 @@ double readsOf(const Call& call, size_t input) {
 int64_t multiplierOf(const Call& call) { return call.shape(1)[0] / call.integer("groups"); }
 double tapsOf(const Call& call) { return static_cast<double>(call.shape(1)[1] * call.shape(1)[2]); }
 
+/// Many long filters over one channel, as in a Fourier transform, are better off in tiles.
+bool isDepthwise(const Call& call) {
+  return isConvolution(call) && call.shape(1)[3] == 1 && call.input(1).hasData() &&
+         (multiplierOf(call) < 16 || tapsOf(call) < 32);
+}
+
 /// The kernel's size is in the text and no load is under a condition, so that all can be in flight at once.
 void defineDepthwise(Shader& shader, const Node& node, const std::string& name) {
   const Call call = shader.graph.call(node);
@@ -216,8 +229,7 @@ double depthwiseReadsOf(const Call& call, size_t input) {
 }  // namespace
 
 const Kernel kDepthwiseKernel{
-    .supports =
-        [](const Call& call) { return isConvolution(call) && call.shape(1)[3] == 1 && call.input(1).hasData(); },
+    .supports = isDepthwise,
     .define = defineDepthwise,
     .name = "depthwise",
     .cost = [](const Call& call) { return 2 * tapsOf(call); },

@@ -24,9 +24,13 @@ fn fetch(batch: i32, top: i32, start: i32, i: i32) -> $Four {
 )";
 
 constexpr std::string_view kFetchAtOnce = R"(
-  let parts = array(fetch(batch, top, start, local), fetch(batch, top, start, local + $threads),
-    fetch(batch, top, start, local + 2 * $threads), fetch(batch, top, start, local + 3 * $threads));
-  for (var i = 0; i < 4; i++) { tile[local + i * $threads] = parts[i]; })";
+  let a = fetch(batch, top, start, local);
+  let b = fetch(batch, top, start, local + $threads);
+  let c = fetch(batch, top, start, local + 2 * $threads);
+  tile[local + 3 * $threads] = fetch(batch, top, start, local + 3 * $threads);
+  tile[local + 2 * $threads] = c;
+  tile[local + $threads] = b;
+  tile[local] = a;)";
 
 constexpr std::string_view kFetchInTurn =
     "for (var i = local; i < $filled; i += $threads) { tile[i] = fetch(batch, top, start, i); }";

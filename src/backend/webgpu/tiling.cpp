@@ -19,7 +19,7 @@ constexpr double kSharedLoadCycles = 30;
 constexpr double kInstructionsPerLoad = 6;
 /// Any other register tile than this one is likely to cost the model one more pipeline.
 constexpr int64_t kUsualRows = 4;
-constexpr double kUnusualPenalty = 1.25;
+constexpr double kUnusualPenalty = 1.1;
 
 double cyclesOf(const Product& product, const Tiling& tiling, double leftCost) {
   const auto real = [](int64_t number) { return static_cast<double>(number); };
