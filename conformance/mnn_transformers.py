@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,6 +44,43 @@ def attention_with_a_cache() -> Iterator[Made]:
             feeds = [*(x[:, start:end] for x in inputs), *mask]
             runs.append(single("Attention", *map(Fed, feeds), Attention={}, expected=[whole[:, start:end]]))
         yield replace(runs[0], later=[(run.feeds, run.expected or ()) for run in runs[1:]])
+
+
+@recipe
+def linear_attention() -> Iterator[Made]:
+    """As for the cache, the reference for several runs is one run of MNN on all tokens."""
+    delta = {"kind": "gated_delta_rule", "key_heads": 2, "value_heads": pick(2, 4), "key_depth": 8, "value_depth": 16}
+    short = {"kind": "short_conv", "key_heads": 1, "value_heads": 1, "key_depth": 16, "value_depth": 16}
+    layers: list[dict[str, Any]] = [delta | {"normalizes": chance()}, short]
+    for layer, packed in product(layers, (False, True)):
+        count = layer["value_heads"]
+        channels = 48 if layer is short else 32 + 16 * count
+        filters = uniform([16 if layer is short else channels, 1, between(2, 4)])
+        series = uniform([7, channels]), uniform([7, count], -1, 0), uniform([7, count], 0, 1)
+
+        def on_tokens(start: int, end: int, **more: Any) -> Made:
+            x, decay, rate = (values[start:end] for values in series)
+            inputs = (
+                [values[..., None, None] for values in (x, decay, rate)]
+                if packed
+                else [x.T[None], decay[None], rate[None]]
+            )
+            feeds = (Fed(np.ascontiguousarray(values)) for values in inputs)
+            return single(
+                "LinearAttention", *feeds, filters, LinearAttention=layer, layout=PACKED if packed else "NCHW", **more
+            )
+
+        (whole,) = on_tokens(0, 7).run_in_mnn()
+        first, rest = np.split(whole, [4 * count]) if packed else np.split(whole, [4], 1)
+        yield on_tokens(0, 4, expected=[first], later=[(on_tokens(4, 7).feeds, [rest])])
+
+    # Gates that the operator computes itself are newer than MNN's last release.
+    x, filters, factors, offsets = uniform([1, 96, 5]), uniform([96, 1, 3]), uniform([4], -2, 0), uniform([4])
+    decay, rate, layer = uniform([1, 5, 4]), uniform([1, 5, 4]), delta | {"value_heads": 4}
+    gates = Fed(factors * np.log1p(np.exp(decay + offsets))), Fed(1 / (1 + np.exp(-rate)))
+    expected = single("LinearAttention", Fed(x), *gates, filters, LinearAttention=layer).run_in_mnn()
+    raw = layer | {"raw_gates": True, "decay_factors": factors, "decay_offsets": offsets}
+    yield single("LinearAttention", Fed(x), Fed(decay), Fed(rate), filters, LinearAttention=raw, expected=expected)
 
 
 @recipe

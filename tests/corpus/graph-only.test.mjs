@@ -42,7 +42,7 @@ function placesOfWeights(model) {
     .map((numbers) => numbers.map((at) => Number(model.readBigInt64LE(at))));
 }
 
-/** Zeros, but for the header of each matrix: blocks of 64 weights, and the 16 levels of 4 bits. */
+/** Zeros, but for the header of each matrix: blocks of 128 weights, and the 16 levels of 4 bits. */
 function blankWeights(model) {
   const places = placesOfWeights(model);
   const file = Buffer.alloc(places.at(-1).reduce((sum, size) => sum + size));
@@ -51,7 +51,7 @@ function blankWeights(model) {
     const width = blocks > 0xffff ? 4 : 2;
     file[offset] = 2;
     file.writeUIntLE(blocks, offset + 1, width);
-    file.writeUIntLE(64, offset + 1 + width, width);
+    file.writeUIntLE(128, offset + 1 + width, width);
     file.set([16, ...Array.from({ length: 16 }, (_, code) => code - 8)], offset + 1 + 2 * width);
   }
   return file;
@@ -61,21 +61,22 @@ test('Qwen3 names its weight file', async () => {
   await expect(load(QWEN)).rejects.toThrow('qwen3-0.6b-llm.mnn.weight');
 });
 
-test('Qwen3 needs nothing else, and decodes after a prompt', async () => {
+test('Qwen3 needs nothing else, and decodes on packed weights', async () => {
   const session = await load(QWEN, { weights: { 'qwen3-0.6b-llm.mnn.weight': blankWeights(readFileSync(QWEN)) } });
   const floats = (...shape) => ({ data: new Float32Array(shape.reduce((a, b) => a * b)), shape });
-  const step = async (past, tokens) => {
-    const { logits } = await session.run({
-      input_ids: floats(tokens, 1, 1024),
-      attention_mask: floats(1, 1, tokens, past + tokens),
-      position_ids: { data: Int32Array.from({ length: tokens }, (_, i) => past + i), shape: [1, tokens] },
-      past_key_values: floats(28, 2, 1, 0, 8, 128),
-      logits_index: { data: Int32Array.of(-1), shape: [1] },
-    });
-    return logits.shape;
-  };
+  const feeds = (past, tokens) => ({
+    input_ids: floats(tokens, 1, 1024),
+    attention_mask: floats(1, 1, tokens, past + tokens),
+    position_ids: { data: Int32Array.from({ length: tokens }, (_, i) => past + i), shape: [1, tokens] },
+    past_key_values: floats(28, 2, 1, 0, 8, 128),
+    logits_index: { data: Int32Array.of(-1), shape: [1] },
+  });
+  const step = async (past, tokens) => (await session.run(feeds(past, tokens))).logits.shape;
   expect(await step(0, 3)).toEqual([1, 1, 151936]);
   // This mask fits only if the cache has kept the prompt.
   expect(await step(3, 1)).toEqual([1, 1, 151936]);
+  await session.reset();
+  const { steps } = await session.profile(feeds(0, 1));
+  expect(steps.filter(({ kernel }) => kernel.startsWith('matmul.packed'))).toHaveLength(197);
   await session.dispose();
 }, 120_000);

@@ -56,6 +56,9 @@ ValueId convolveWith(const Op& op, const wire::ConvGeometry& geometry, ValueId i
   // Some files give the channels of one group and leave the number of groups at 1.
   const int64_t channels = b.shape(image)[3];
   const int64_t depth = b.shape(weights)[1];
+  const int64_t stated = geometry.inputs();
+  require(stated <= 0 || op.inputCount() > 1 || stated == depth || stated == depth * statedGroups(op, geometry),
+          "its weights are for ", depth, " channels, not for ", stated);
   const int64_t groups =
       channels > 0 && depth > 0 ? std::max<int64_t>(channels / depth, 1) : statedGroups(op, geometry);
   return conv(b, image, toChannelsLast(b, weights), bias, convolutionWindow(geometry), groups);

@@ -32,6 +32,12 @@ const wire::TensorNote* Op::noteOfResult(size_t i) const {
   return i < outputCount() ? scope.factsOf(viewOf(wire.outputs())[i]).note : nullptr;
 }
 
+void Op::addState(const Tensor& initial, FunctionRef<ValueId(ValueId)> update) const {
+  ModelAssembler* assembler = scope.mainAssembler();
+  if (assembler == nullptr) unsupported("a cache inside a subgraph or after a rank that depends on sizes");
+  assembler->addState(initial, update);
+}
+
 size_t Op::channelAxis() const { return layoutOf(0) == Layout::NHWC ? b.rank(input(0)) - 1 : 1; }
 
 ValueId Op::onChannelsLast(FunctionRef<ValueId(ValueId)> body) const {
@@ -65,10 +71,11 @@ ValueId Op::floats(const flatbuffers::Vector<float>* values, const External* ext
 }
 
 std::span<const Table> allTables() {
-  static const Table kTables[] = {
-      tensorOperators(),    mathOperators(),    convolutionOperators(), spatialOperators(),   normOperators(),
-      quantizedOperators(), indexOperators(),   transformerOperators(), recurrentOperators(), detectionOperators(),
-      regionOperators(),    controlOperators(), arrayOperators(),       imageOperators()};
+  static const Table kTables[] = {tensorOperators(),    mathOperators(),        convolutionOperators(),
+                                  spatialOperators(),   normOperators(),        quantizedOperators(),
+                                  indexOperators(),     transformerOperators(), recurrentOperators(),
+                                  detectionOperators(), regionOperators(),      controlOperators(),
+                                  arrayOperators(),     imageOperators(),       linearAttentionOperators()};
   return kTables;
 }
 

@@ -30,6 +30,9 @@ struct Op : SourceOperator {
   /// Null unless the model is static.
   const wire::TensorNote* noteOfResult(size_t i) const;
 
+  /// As `ModelAssembler::addState`.
+  void addState(const Tensor& initial, FunctionRef<ValueId(ValueId)> update) const;
+
   size_t channelAxis() const;
   /// Applies `body` to input 0 with its channels last, whatever its tag.
   ValueId onChannelsLast(FunctionRef<ValueId(ValueId)> body) const;
@@ -50,6 +53,7 @@ Table convolutionOperators();
 Table detectionOperators();
 Table imageOperators();
 Table indexOperators();
+Table linearAttentionOperators();
 Table mathOperators();
 Table normOperators();
 Table quantizedOperators();

@@ -21,11 +21,9 @@ using enum Function;
 /// Appends [batch, tokens, heads, depth] to what earlier runs left, and gives all as [batch, heads, tokens, depth].
 ValueId remembered(const Op& op, ValueId x) {
   Builder& b = op.b;
-  ModelAssembler* assembler = op.scope.mainAssembler();
-  if (assembler == nullptr) unsupported("a cache inside a subgraph or after a rank that depends on sizes");
   const ValueId added = transpose(b, x, {1, 0, 2, 3});
   ValueId all = kNone;
-  assembler->addState(Tensor::zeros(DType::Float32, {0, 0, 0, 0}), [&](ValueId past) {
+  op.addState(Tensor::zeros(DType::Float32, {0, 0, 0, 0}), [&](ValueId past) {
     // Only an empty cache changes its shape here.
     const ValueId shape = concat(b, {sizeOfAxes(b, past, 0, 1), sliceAxis(b, shapeOf(b, added), 0, 1, 4)}, 0);
     return all = concat(b, {reshape(b, past, shape), added}, 0);

@@ -5,9 +5,9 @@
 #include "import/onnx/operator.h"
 #include "ops/attention.h"
 #include "ops/checks.h"
-#include "ops/control.h"
 #include "ops/elementwise.h"
 #include "ops/index_composites.h"
+#include "ops/linear_attention.h"
 #include "ops/math_composites.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -176,33 +176,13 @@ ValueId linearAttention(Op& op) {
   const int64_t depth = knownSize(b, key, 3);
   require(depth > 0 && op.requiredInteger("q_num_heads") == knownSize(b, query, 3) / depth * keyHeads, "the query is ",
           b.tensor(op.input(0)), ", which does not suit its number of heads");
-  Values series{query, key, value};
-  if (decays) series.push_back(apply(b, Exp, {splitHeads(b, op.input(4), heads)}));
-  if (corrects) series.push_back(unsqueeze(b, op.input(5), {3}));
-  if (corrects) series.back() = swapHeadsAndSequence(b, series.back());
-
+  const ValueId decay = decays ? splitHeads(b, op.input(4), heads) : kNone;
+  const ValueId rate = corrects ? swapHeadsAndSequence(b, unsqueeze(b, op.input(5), {3})) : kNone;
   const ValueId stateShape =
       concat(b, {sizeOfAxes(b, key, 0, 1), b.list({heads, depth}), sizeOfAxes(b, value, 3, 4)}, 0);
   const ValueId start = op.optionalInput(3) != kNone ? op.input(3) : expand(b, b.scalar(0), stateShape);
   const bool keepsStates = op.outputCount() > 2;
-  const auto step = [&](Builder& body, const Iteration& iteration) {
-    // Each is [batch, heads, 1, width].
-    Values now;
-    for (const ValueId x : iteration.captured)
-      now.push_back(gather(body, x, unsqueeze(body, iteration.number, {0}), 2));
-    ValueId state = iteration.carried[0];
-    if (decays) state = apply(body, Multiply, {state, swapLastAxes(body, now[3])});
-    ValueId written = now[2];
-    if (corrects)
-      written = apply(body, Multiply, {now.back(), apply(body, Subtract, {written, matMul(body, now[1], state)})});
-    state = apply(body, Add, {state, apply(body, Multiply, {swapLastAxes(body, now[1]), written})});
-    const ValueId read =
-        matMul(body, reshape(body, now[0], body.list({0, 0, -1, depth}), ZeroSize::CopiesInput), state);
-    IterationResults results{.carried = {state}, .scanned = {flatten(body, read, 1)}};
-    if (keepsStates) results.scanned.push_back(state);
-    return results;
-  };
-  const Values last = loop(b, {squeeze(b, sizeOfAxes(b, key, 2, 3), {0}), kNone, {start}, series}, step);
+  const Values last = attendLinearly(b, {query, key, value, decay, rate}, start, depth, keepsStates);
   const double scale = op.real("scale", 0) != 0 ? op.real("scale", 0) : 1 / std::sqrt(static_cast<double>(depth));
   Values results{affine(b, transpose(b, last[1], {1, 0, 2}), scale, 0), last[0]};
   if (keepsStates) results.push_back(transpose(b, last[2], {1, 0, 2, 3, 4}));

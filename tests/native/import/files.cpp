@@ -34,6 +34,8 @@ void expectCorruptCopiesToBeHandled(const File& file) {
     } catch (const Error& error) {
       EXPECT_NE(error.code(), ErrorCode::InvalidInput) << error.what();
       ++refused;
+    } catch (const MissingWeights&) {
+      ++refused;
     }
   }
   EXPECT_GT(refused, 0U);
