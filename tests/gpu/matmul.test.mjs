@@ -19,7 +19,7 @@ test.each([
   ['Gemm', [2, 90], [301, 90], { transB: 1 }, 'matmul'],
   ['MatMul', [3, 5, 260], [260, 36], {}, 'matmul'],
   // Eight rows for each thread.
-  ['MatMul', [9, 9], [9, 1612], {}, 'matmul'],
+  ['MatMul', [203, 330], [330, 510], {}, 'matmul'],
   ['MatMul', [1031, 9], [9, 3], {}, 'matmul'],
   ['MatMul', [37, 30], [30, 131], { computed: true }, 'matmul'],
   ['Gemm', [19, 23], [10, 23], { transB: 1, computed: true }, 'matmul'],

@@ -17,9 +17,13 @@ constexpr double kLoadCycles = 300;
 constexpr double kSharedLoadCycles = 30;
 /// With its address and its bounds check.
 constexpr double kInstructionsPerLoad = 6;
-/// Any other register tile than this one is likely to cost the model one more pipeline.
-constexpr int64_t kUsualRows = 4;
-constexpr double kUnusualPenalty = 1.1;
+
+/// Each register tile is one more pipeline to compile, so the largest is kept for where arithmetic is most of the time.
+bool suits(const Product& product, int64_t rowsPerThread) {
+  if (product.rows < 3 || rowsPerThread == 1) return product.rows < 3 && rowsPerThread == 1;
+  const int64_t fours = product.depthFours();
+  return rowsPerThread == 4 || (fours >= 32 && product.batches * product.rows * product.columns * fours >= 1 << 23);
+}
 
 double cyclesOf(const Product& product, const Tiling& tiling, double leftCost) {
   const auto real = [](int64_t number) { return static_cast<double>(number); };
@@ -38,9 +42,8 @@ double cyclesOf(const Product& product, const Tiling& tiling, double leftCost) {
       groups * fours * (real(tiling.height()) * std::sqrt(leftCost) + 4 * real(std::max<int64_t>(tiling.across, 2)));
   const double waits = steps + (leftCost <= Tiling::kCheap ? chunks : fetches * (1 + leftCost / 16));
   const double latency = waits * kLoadCycles + (real(tiling.splits) + 4 * chunks) * kSharedLoadCycles;
-  const double cycles =
-      threads * instructions / kLanes + traffic / kFoursPerCycle + latency * std::max(threads / kResidentThreads, 1.0);
-  return tiling.rowsPerThread == kUsualRows ? cycles : cycles * kUnusualPenalty;
+  return threads * instructions / kLanes + traffic / kFoursPerCycle +
+         latency * std::max(threads / kResidentThreads, 1.0);
 }
 
 }  // namespace
@@ -50,7 +53,7 @@ Tiling Tiling::choose(const Product& product, double leftCost) {
   Tiling best{};
   double least = HUGE_VAL;
   for (const int64_t rows : {1, 4, 8}) {
-    if ((rows == 1) != (product.rows < 3)) continue;
+    if (!suits(product, rows)) continue;
     for (int64_t widest = 1; widest <= kThreads; widest *= 2) {
       const int64_t columnTiles = ceilDivide(product.columnFours(), widest);
       const int64_t across = ceilDivide(product.columnFours(), columnTiles);
