@@ -93,9 +93,10 @@ def sequences() -> Iterator[Made]:
 def rasters() -> Iterator[Made]:
     """A transposed block, a strided one that runs backwards, and gaps."""
     regions = [1, 0, 1, 4, 2, 0, 3, 1, 1, 3, 3] + [11, 0, -4, -1, between(12, 14), 0, 8, 2, 1, 2, 4]
-    values = [
+    values: list[Fields] = [
         {"name": name, "list": {"integers": numbers}} for name, numbers in (("shape", [5, 6]), ("region", regions))
     ]
+    values += [{"name": "code", "integer": 2}, {"name": "bits", "integer": 32}]
     yield single("Raster", Fed(uniform([3, 4])), Fed(uniform([12])), Foreign={"values": values})
 
 

@@ -56,6 +56,7 @@ ValueId stridedPositions(Builder& b, const Shape& extent, const StridedView& vie
 ValueId writeStrided(Builder& b, ValueId vector, ValueId values, const StridedView& view, Update update) {
   const Shape extent = b.shape(values);
   const int64_t length = b.shape(vector)[0];
+  if (length == kUnknown) throw NotYetKnown("a size");
   checkView(extent, view, length);
   if (extent.contains(0)) return vector;
   // A run without gaps needs no table of positions, in whatever order its axes come.

@@ -11,7 +11,7 @@ extern const Operator kStrided;
 ValueId readStrided(Builder& b, ValueId vector, const Shape& extent, const StridedView& view);
 /// Their positions, as an Int32 constant. Throws INVALID_MODEL unless all are below `limit`.
 ValueId stridedPositions(Builder& b, const Shape& extent, const StridedView& view, int64_t limit);
-/// A copy of a vector of static length, with `values` where the view points.
+/// A copy of a vector, with `values` where the view points.
 ValueId writeStrided(Builder& b, ValueId vector, ValueId values, const StridedView& view, Update update);
 
 }  // namespace ocellus::ops

@@ -1,6 +1,7 @@
 // Raster and loops over regions: what MNN lowers other operators to, and keeps in static models.
 // Both see every tensor as a vector.
 #include <algorithm>
+#include <utility>
 
 #include "import/mnn/operator.h"
 #include "ops/elementwise.h"
@@ -48,8 +49,15 @@ ValueId statedRaster(Op& op) {
   require(numbers.size() == kNumbers * op.inputCount(), "it has ", numbers.size(), " numbers for its regions");
   if (const wire::NamedValue* format = valueNamed(op, "format"))
     op.resultLayout = static_cast<Layout>(format->integer());
+  const DType dtype = b.dtype(op.input(0));
+  const auto agrees = [&](std::string_view name, size_t value) {
+    return valueNamed(op, name) == nullptr || std::cmp_equal(valueNamed(op, name)->integer(), value);
+  };
+  // The codes are 0 for signed integers, 1 for unsigned ones and 2 for floats.
+  const size_t code = isFloat(dtype) ? 2 : (dtype == DType::Uint8 || dtype == DType::Uint16 ? 1 : 0);
+  if (!agrees("code", code) || !agrees("bits", 8 * elementSize(dtype))) unsupported("a change of type");
   const Shape shape = dimsOf(list("shape"));
-  ValueId result = zerosFor(b, b.dtype(op.input(0)), shape);
+  ValueId result = zerosFor(b, dtype, shape);
   for (size_t i = 0; i < op.inputCount(); ++i) {
     const int32_t* n = numbers.data() + kNumbers * i;
     result = copyRegion(b, result, op.input(i),
@@ -226,6 +234,7 @@ ValueId regionLoop(Op& op) {
     if (after != before[viewOf(loop.input_slots())[i]]) op.replaceInput(i, reshape(b, after, shapeOf(b, op.input(i))));
   }
   std::vector<Tagged> results;
+  results.reserve(op.outputCount());
   for (uint32_t i = 0; i < op.outputCount(); ++i)
     results.push_back({reshapeTo(b, slotOf(loop.output_slots(), i), dimsOf(typeOf(i).shape())), typeOf(i).layout()});
   return op.manyTagged(results);

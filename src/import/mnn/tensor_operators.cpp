@@ -176,6 +176,7 @@ ValueId sliceFrom(Op& op) {
 
 ValueId identity(Op& op) {
   std::vector<Tagged> results;
+  results.reserve(op.inputCount());
   for (size_t i = 0; i < op.inputCount(); ++i) results.push_back(op.tagged(i));
   return op.manyTagged(results);
 }
