@@ -13,11 +13,18 @@ if(OCELLUS_THREADS)
 endif()
 list(JOIN exports "," exports)
 
+set(binaryen_options
+    # These three would put the kernels' constants back in their loops, or merge or inline the kernels.
+    --skip-pass=precompute-propagate --skip-pass=merge-similar-functions --one-caller-inline-max-function-size=30
+    # These two make a module that is smaller, but larger once compressed.
+    --skip-pass=local-cse --skip-pass=memory-packing)
+list(JOIN binaryen_options "," binaryen_options)
+
 function(add_module name kernels)
   add_executable(${name})
   target_link_libraries(${name} PRIVATE bindings ${kernels} embind)
   target_link_options(${name} PRIVATE
-    --no-entry -O2
+    --no-entry -sBINARYEN_EXTRA_PASSES=${binaryen_options}
     -sMODULARIZE -sEXPORT_ES6
     # npm/ fetches and compiles the module, so the glue needs nothing of its host, in Node either.
     -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory -sIMPORTED_MEMORY -sFILESYSTEM=0

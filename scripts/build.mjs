@@ -1,9 +1,11 @@
 // Builds dist/: the four wasm modules with their glue, the JavaScript and the type declarations.
-import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 
 import { buildWasm } from './cmake.mjs';
 import { installDependencies, root, run, TO_STDERR } from './commands.mjs';
+import { orderFunctions } from './function-order.mjs';
+import { wasmOptimizer } from './toolchain.mjs';
 
 installDependencies();
 const esbuild = await import('esbuild');
@@ -21,7 +23,9 @@ for (const threads of [false, true]) {
 const dist = path.join(root, 'dist');
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
-for (const [name, built] of Object.entries(modules)) copyFileSync(`${built}.wasm`, path.join(dist, `${name}.wasm`));
+const wasmOpt = wasmOptimizer();
+for (const [name, built] of Object.entries(modules))
+  orderFunctions(wasmOpt, `${built}.wasm`, path.join(dist, `${name}.wasm`));
 
 /** @type {import('esbuild').BuildOptions} */
 const common = {

@@ -70,6 +70,12 @@ export function emscriptenEnvironment() {
   };
 }
 
+/** Binaryen's optimiser, as Emscripten uses it. */
+export function wasmOptimizer() {
+  const binaryen = run('em-config', ['BINARYEN_ROOT'], { env: emscriptenEnvironment(), stdio: 'pipe' });
+  return path.join(binaryen.trim(), 'bin', 'wasm-opt');
+}
+
 /** Where CMake finds GoogleTest and SIMDe. Without conda they must be on the system. */
 export function nativeLibraries() {
   return findConda() ? condaEnvironment(['gtest=1.17', 'simde=0.8.2'], '') : '';

@@ -26,7 +26,8 @@ function(add_simd_layer name folder)
   add_layer(${name} ${folder} ${ARGN})
   if(EMSCRIPTEN)
     # V8 spills registers in unrolled loops, and a loop that became memory.copy would leave wasm.
-    target_compile_options(${name} PRIVATE -O3 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize
+    # Link-time optimisation would not keep to that.
+    target_compile_options(${name} PRIVATE -O3 -fno-lto -fno-unroll-loops -fno-vectorize -fno-slp-vectorize
                            -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset)
   else()
     find_path(SIMDE_INCLUDE simde/wasm/simd128.h REQUIRED)
