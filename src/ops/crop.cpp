@@ -10,9 +10,6 @@
 namespace ocellus::ops {
 namespace {
 
-/// Along one axis of a bin. It keeps a wild box from taking for ever.
-constexpr float kMaxSamples = 4096;
-
 bool isAlign(CropRule rule) { return rule <= CropRule::AlignMaxTerm; }
 
 void infer(Call& call) {
@@ -126,8 +123,8 @@ void Cropper::check() const {
     requireInput(image >= 0 && image < images_[0], "box ", box, " is in image ", image, " of ", images_[0]);
     for (const size_t axis : {0, 1}) {
       const float extent = (boxes_[4 * box + axis + 2] - boxes_[4 * box + axis]) * scale_;
-      requireInput(std::isfinite(extent) && (!isAlign(rule_) || binOf(box, axis, 0).count <= kMaxSamples), "box ", box,
-                   " is not finite, or needs too many samples");
+      requireInput(std::isfinite(extent) && (!isAlign(rule_) || binOf(box, axis, 0).count <= kMaxBinSamples), "box ",
+                   box, " is not finite, or needs too many samples");
     }
   }
 }

@@ -8,6 +8,9 @@ namespace ocellus::ops {
 
 extern const Operator kCrop;
 
+/// Along one axis of a bin. It keeps a wild box from taking for ever.
+inline constexpr float kMaxBinSamples = 4096;
+
 /// How a box gives one pixel of its crop.
 enum class CropRule : uint8_t {
   /// The mean or the largest of a grid of bilinear samples in the pixel's bin. A sample more than a

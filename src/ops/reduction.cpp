@@ -20,16 +20,6 @@ Shape reducedShape(Shape shape, const Dims& axes) {
   return shape;
 }
 
-/// The function that folds the elements in.
-Function functionOf(Reduction kind) {
-  switch (kind) {
-    case Reduction::Product: return Function::Multiply;
-    case Reduction::Max: return Function::Maximum;
-    case Reduction::Min: return Function::Minimum;
-    default: return Function::Add;
-  }
-}
-
 void inferReduce(Call& call) {
   call.outputs.emplace_back(call.input(0).dtype(), reducedShape(call.shape(0), axesOf(call)));
 }
@@ -179,6 +169,15 @@ ValueId cumulate(Builder& b, ValueId x, Function function, int64_t axis, bool ex
 ValueId softmax(Builder& b, ValueId x, int64_t axis) {
   if (b.dtype(x) == DType::Float64) return apply(b, Function::Exp, {logSoftmax(b, x, axis)});
   return b.emit(kSoftmax, {x}, {axis});
+}
+
+Function functionOf(Reduction kind) {
+  switch (kind) {
+    case Reduction::Product: return Function::Multiply;
+    case Reduction::Max: return Function::Maximum;
+    case Reduction::Min: return Function::Minimum;
+    default: return Function::Add;
+  }
 }
 
 Scalar identityOf(Function function, DType dtype) {

@@ -20,6 +20,8 @@ ValueId argReduce(Builder& b, ValueId x, Reduction kind, int64_t axis, bool keep
 ValueId cumulate(Builder& b, ValueId x, Function function, int64_t axis, bool exclusive = false, bool reverse = false);
 ValueId softmax(Builder& b, ValueId x, int64_t axis);
 
+/// The function that folds the elements in.
+Function functionOf(Reduction kind);
 /// The total of no elements under one of the functions of `cumulate`.
 Scalar identityOf(Function function, DType dtype);
 

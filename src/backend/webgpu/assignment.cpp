@@ -106,8 +106,7 @@ MemoryPlan assignAndPlace(const Graph& graph, const Options& options, AcceptsPit
   kernels.reserve(graph.nodes.size());
   for (const Node& node : graph.nodes) {
     const Kernel* kernel = bookkeeping ? nullptr : kernelFor(graph.call(node));
-    // A copy takes as many dispatches as it needs.
-    const bool fits = kernel && (bindingsOf(graph, node, *kernel) <= kMaxTensorBindings || node.op->regions != nullptr);
+    const bool fits = kernel && (bindingsOf(graph, node, *kernel) <= kMaxTensorBindings || kernel->countsBindings);
     kernels.push_back(fits ? kernel : nullptr);
   }
   // A node that touches a buffer too large to bind goes to the CPU, which may change the placements.

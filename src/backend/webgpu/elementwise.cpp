@@ -1,6 +1,6 @@
 #include "backend/webgpu/elementwise.h"
 
-#include "backend/webgpu/functions.h"
+#include "backend/webgpu/expressions.h"
 #include "backend/webgpu/words.h"
 #include "ops/elementwise.h"
 
@@ -58,20 +58,9 @@ double readsOf(const Call& call, size_t input) {
 
 std::string broadcastRow(Shader& shader, const Shape& operand, const Shape& shape) {
   if (operand.size() < 2) return "0";
-  Shape extent = shape.slice(0, shape.size() - 1);
   const Shape rows = operand.slice(0, operand.size() - 1);
-  Dims strides = broadcastStrides(rows, denseStrides(rows), extent.size());
-  mergeAxes(extent, {&strides, 1}, 1);
-  const Dims steps = denseStrides(extent);
-  std::string sum;
-  for (size_t axis = 0; axis < extent.size(); ++axis) {
-    if (strides[axis] == 0) continue;
-    const std::string term = text(axis + 1 == extent.size() ? "row" : "row / $step", axis == 0 ? "" : " % $size",
-                                  strides[axis] == 1 ? "" : " * $stride");
-    appendItem(sum, shader.fill(term, {{"step", steps[axis]}, {"size", extent[axis]}, {"stride", strides[axis]}}),
-               " + ");
-  }
-  return sum.empty() ? "0" : sum;
+  return offsetOf(shader, "row", shape.slice(0, shape.size() - 1),
+                  broadcastStrides(rows, denseStrides(rows), shape.size() - 1));
 }
 
 std::string readBroadcast(Shader& shader, ValueId value, const Shape& shape) {

@@ -7,23 +7,38 @@ namespace {
 
 /// The first that supports a node runs it.
 constexpr const Kernel* kKernels[] = {
-    &kSmallProductKernel, &kMatMulKernel, &kDepthwiseKernel, &kConvolutionKernel,
-    &kPackedMatMulKernel, &kUnpackKernel, &kCopyKernel,      &kElementwiseKernel,
+    &kSmallProductKernel, &kMatMulKernel,
+    &kDepthwiseKernel,    &kConvolutionKernel,
+    &kPackedMatMulKernel, &kUnpackKernel,
+    &kRegionKernel,       &kPadKernel,
+    &kCopyKernel,         &kElementwiseKernel,
+    &kAttentionKernel,    &kArgReduceKernel,
+    &kBitCastKernel,      &kChooseScalingKernel,
+    &kCropKernel,         &kCumulateKernel,
+    &kDequantizeKernel,   &kFoldKernel,
+    &kGatherKernel,       &kGlobalPoolKernel,
+    &kGridSampleKernel,   &kIntegerArithmeticKernel,
+    &kLayerNormKernel,    &kLookUpKernel,
+    &kPoolKernel,         &kQuantizeKernel,
+    &kRangeKernel,        &kRecurrentKernel,
+    &kReduceKernel,       &kResizeKernel,
+    &kScatterKernel,      &kSoftmaxKernel,
+    &kTopKKernel,
 };
 
 }  // namespace
 
 const Kernel* kernelFor(const Call& call) {
-  // A copy has nothing to do for an empty part, which other kernels could not bind.
-  const bool takesEmpty = call.op->regions != nullptr;
-  for (const Tensor* input : call.inputs) {
-    if (input && (!isOnDevice(input->dtype()) || (input->shape().contains(0) && !takesEmpty))) return nullptr;
-  }
-  for (const Tensor& output : call.outputs) {
-    if (!isOnDevice(output.dtype()) || output.shape().contains(0)) return nullptr;
+  if (call.outputs.empty() || call.output().shape().contains(0)) return nullptr;
+  std::vector<const Tensor*> tensors = call.inputs;
+  for (const Tensor& output : call.outputs) tensors.push_back(&output);
+  bool hasEmpty = false;
+  for (const Tensor* tensor : tensors) {
+    if (tensor && !isOnDevice(tensor->dtype())) return nullptr;
+    hasEmpty = hasEmpty || (tensor && tensor->shape().contains(0));
   }
   for (const Kernel* kernel : kKernels) {
-    if (kernel->supports(call)) return kernel;
+    if ((!hasEmpty || kernel->countsBindings) && kernel->supports(call)) return kernel;
   }
   return nullptr;
 }

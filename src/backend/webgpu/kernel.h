@@ -7,7 +7,7 @@ namespace ocellus::webgpu {
 
 /// The shaders for one kind of node. It has either `define` or `lower`.
 struct Kernel {
-  /// All shapes are static, no input or output is empty, and all are of types that `isOnDevice`.
+  /// All shapes are static, no tensor is empty (but see `countsBindings`), and all are of types that `isOnDevice`.
   bool (*supports)(const Call& call);
 
   /// For a node that is a function of the position in its output: adds `fn NAME_four(row: i32,
@@ -34,18 +34,45 @@ struct Kernel {
   bool hasPrologue = false;
   /// With `lower`: its workgroups have the threads and the room for those, and about 256 outputs or more each.
   bool takesPrologues = false;
+  /// It keeps within the limit on bindings by itself, and binds no empty tensor, so it is offered any node.
+  bool countsBindings = false;
 };
 
 /// Null for a node that stays on the CPU.
 const Kernel* kernelFor(const Call& call);
 
+extern const Kernel kArgReduceKernel;
+extern const Kernel kAttentionKernel;
+extern const Kernel kBitCastKernel;
+extern const Kernel kChooseScalingKernel;
 extern const Kernel kConvolutionKernel;
 extern const Kernel kCopyKernel;
+extern const Kernel kCropKernel;
+extern const Kernel kCumulateKernel;
 extern const Kernel kDepthwiseKernel;
+extern const Kernel kDequantizeKernel;
 extern const Kernel kElementwiseKernel;
+extern const Kernel kFoldKernel;
+extern const Kernel kGatherKernel;
+extern const Kernel kGlobalPoolKernel;
+extern const Kernel kGridSampleKernel;
+extern const Kernel kIntegerArithmeticKernel;
+extern const Kernel kLayerNormKernel;
+extern const Kernel kLookUpKernel;
 extern const Kernel kMatMulKernel;
 extern const Kernel kPackedMatMulKernel;
+extern const Kernel kPadKernel;
+extern const Kernel kPoolKernel;
+extern const Kernel kQuantizeKernel;
+extern const Kernel kRangeKernel;
+extern const Kernel kRecurrentKernel;
+extern const Kernel kReduceKernel;
+extern const Kernel kRegionKernel;
+extern const Kernel kResizeKernel;
+extern const Kernel kScatterKernel;
 extern const Kernel kSmallProductKernel;
+extern const Kernel kSoftmaxKernel;
+extern const Kernel kTopKKernel;
 extern const Kernel kUnpackKernel;
 
 }  // namespace ocellus::webgpu

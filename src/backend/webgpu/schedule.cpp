@@ -37,13 +37,19 @@ struct DispatchStep final : Step {
   void run() const override {}
 };
 
+/// A copy that has its source inlined goes by the name of that source's kernel.
+std::string_view nameOf(const Lowering& lowering, const Node& node) {
+  const bool wraps = node.op->regions != nullptr && lowering.inlined[node.inputs[0]];
+  return kernelFor(lowering.graph.call(wraps ? *lowering.graph.producer(node.inputs[0]) : node))->name;
+}
+
 void dispatchEachFour(Lowering& lowering, const Node& node, const Kernel& kernel) {
   Shader shader(lowering, node);
   const std::string name = shader.newName();
   kernel.define(shader, node, name);
   const Shape& shape = lowering.graph.shape(node.output());
   const int64_t fours = ceilDivide<int64_t>(densePitch(shape), 4);
-  shader.finishEach(kernel.name, elementCount(shape) / densePitch(shape) * fours, R"(
+  shader.finishEach(nameOf(lowering, node), elementCount(shape) / densePitch(shape) * fours, R"(
 let row = thread / $fours;
 let column = thread % $fours * 4;
 $y_setFour(row, column, $value_four(row, column));)",
