@@ -79,3 +79,21 @@ test('a chain of depthwise convolutions is not inlined without end', async () =>
   const model = channelsLast({ X: randomTensor([1, 3, 3, 4], 1) }, weights({ w: [4, 1, 3, 3] }), nodes);
   expect(await expectSameOnGpu(...model)).toHaveLength(4);
 });
+
+test.each([
+  [[15, 6], ['matmul']],
+  [
+    [9, 10],
+    ['elementwise', 'matmul'],
+  ],
+])('a producer is inlined across a reshape to %j only if that keeps its rows', async (shape, kernels) => {
+  const inputs = { x: randomTensor([3, 5, 6], 1) };
+  const sizes = { data: BigInt64Array.from(shape, BigInt), shape: [2], dtype: 'int64' };
+  const nodes = [
+    ['Mul', ['x', 'factors'], 'a'],
+    ['Reshape', ['a', 'sizes'], 'b'],
+    ['MatMul', ['b', 'w'], 'y'],
+  ];
+  const constants = { sizes, ...weights({ factors: [5, 1], w: [shape[1], 7] }) };
+  expect(await expectSameOnGpu(onnxModel({ inputs, constants, nodes, outputs: ['y'] }), inputs)).toEqual(kernels);
+});

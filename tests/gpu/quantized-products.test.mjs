@@ -78,19 +78,27 @@ describe('products of integers are exact', () => {
     await expectSameOnGpu(...single('ConvInteger', operands, { computed: ['w'] }), EXACTLY);
   });
 
-  test('sums that become floats get their scales, bias and epilogue in the same dispatch', async () => {
-    const inputs = { x: integers('uint8', [6, 20], 1) };
-    const constants = { w: integers('int8', [20, 11], 2), scale: scales([11], 3, 1e-5), bias: randomTensor([11], 4) };
-    const nodes = [
-      ['MatMulInteger', ['x', 'w'], 'sums'],
-      ['Cast', ['sums'], 'floats', { to: 1 }],
-      ['Mul', ['floats', 'scale'], 'scaled'],
-      ['Add', ['scaled', 'bias'], 'biased'],
-      ['Relu', ['biased'], 'y'],
-    ];
-    const model = onnxModel({ inputs, constants, nodes, outputs: ['y'] });
-    expect(await expectSameOnGpu(model, inputs)).toEqual(['integer_matmul']);
-  });
+  test.each([[[11]], [[]]])(
+    'sums that become floats get scales of %j, a bias and an epilogue in one dispatch',
+    async (shape) => {
+      const inputs = { x: integers('uint8', [6, 20], 1), xScale: scales([], 5, 1e-2) };
+      const constants = {
+        w: integers('int8', [20, 11], 2),
+        wScale: scales(shape, 3, 1e-3),
+        bias: randomTensor([11], 4),
+      };
+      const nodes = [
+        ['Mul', ['xScale', 'wScale'], 'scale'],
+        ['MatMulInteger', ['x', 'w'], 'sums'],
+        ['Cast', ['sums'], 'floats', { to: 1 }],
+        ['Mul', ['floats', 'scale'], 'scaled'],
+        ['Add', ['scaled', 'bias'], 'biased'],
+        ['Relu', ['biased'], 'y'],
+      ];
+      const model = onnxModel({ inputs, constants, nodes, outputs: ['y'] });
+      expect(await expectSameOnGpu(model, inputs)).toEqual(['integer_matmul']);
+    },
+  );
 });
 
 describe.each([2, 4, 8])('weights of %i bits', (bits) => {

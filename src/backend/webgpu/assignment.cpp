@@ -63,6 +63,19 @@ bool fitsBuffers(const Graph& graph, const std::vector<Placement>& placements, c
   return fits;
 }
 
+/// The root that has the same rows and columns as the value, if nothing else reads either; or kNone.
+ValueId soleSourceOf(const Lowering& lowering, const std::vector<uint32_t>& uses, ValueId value) {
+  const Graph& graph = lowering.graph;
+  while (const Node* producer = graph.producer(value)) {
+    if (uses[value] != 1) break;
+    if (lowering.places[value].root == value) return value;
+    if (!ops::isReshaping(*producer) || densePitch(graph.shape(producer->inputs[0])) != densePitch(graph.shape(value)))
+      break;
+    value = producer->inputs[0];
+  }
+  return kNone;
+}
+
 /// What a node amounts to, with all that is inlined into it.
 struct Totals {
   /// Loads for each element of the output.
@@ -155,14 +168,15 @@ void chooseInlining(Lowering& lowering) {
 
     for (size_t k = 0; k < node.inputs.size() && kernel.readsOf; ++k) {
       const ValueId input = node.inputs[k];
-      const Node* producer = graph.producer(input);
-      if (producer == nullptr || uses[input] != 1 || lowering.places[input].root != input) continue;
-      const uint32_t earlier = graph.values[input].producer;
+      const ValueId source = input == kNone ? kNone : soleSourceOf(lowering, uses, input);
+      if (source == kNone) continue;
+      const Node* producer = graph.producer(source);
+      const uint32_t earlier = graph.values[source].producer;
       if (earlier < batchStart || lowering.memory.runsOn[earlier] != Processor::Gpu || aliases.isPinned(*producer) ||
           !kernelFor(graph.call(*producer))->define || !absorb(total, totals[earlier], call, kernel, k)) {
         continue;
       }
-      lowering.inlined[input] = true;
+      lowering.inlined[input] = lowering.inlined[source] = true;
       lowering.costs[input] = totals[earlier].cost;
     }
     // From here on, an element is one load from shared memory.

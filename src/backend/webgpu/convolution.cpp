@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backend/webgpu/elementwise.h"
+#include "backend/webgpu/expressions.h"
 #include "backend/webgpu/product_operands.h"
 #include "backend/webgpu/words.h"
 #include "ops/integer_product.h"
@@ -177,8 +177,9 @@ void lower(Lowering& lowering, const Node& node) {
 }
 
 double readsOf(const Call& call, size_t input) {
+  if (input != 0) return resultReadsOf(call, input);
   const Product product = Convolution(call, true).product;
-  return input == 0 && product.batches > 1 && product.channels % 4 != 0 ? 0 : readsInTiles(call, product, input);
+  return product.batches > 1 && product.channels % 4 != 0 ? 0 : readsInTiles(call, product);
 }
 
 int64_t multiplierOf(const Call& call) { return call.shape(1)[0] / call.integer("groups"); }
@@ -221,9 +222,9 @@ void defineDepthwise(Shader& shader, const Node& node, const std::string& name) 
 }
 
 double depthwiseReadsOf(const Call& call, size_t input) {
-  if (input != 0) return epilogueReadsOf(call, input);
+  if (input != 0) return resultReadsOf(call, input);
   if (multiplierOf(call) != 1) return 0;
-  return tapsOf(call) * static_cast<double>(call.output().count()) / static_cast<double>(call.input(0).count());
+  return readsPerElement(call, input, tapsOf(call));
 }
 
 }  // namespace

@@ -18,6 +18,14 @@ std::vector<DType> typesOf(const Call& call) {
   return types;
 }
 
+/// An expression in `row` for the operand's own row.
+std::string broadcastRow(Shader& shader, const Shape& operand, const Shape& shape) {
+  if (operand.size() < 2) return "0";
+  const Shape rows = operand.slice(0, operand.size() - 1);
+  return offsetOf(shader, "row", shape.slice(0, shape.size() - 1),
+                  broadcastStrides(rows, denseStrides(rows), shape.size() - 1));
+}
+
 /// Statements that give the program's result for four lanes. `first`, if any, is operand 0.
 std::string onFour(Shader& shader, const Program& program, std::string_view first, std::span<const ValueId> operands,
                    const Shape& shape) {
@@ -55,13 +63,6 @@ double readsOf(const Call& call, size_t input) {
 }
 
 }  // namespace
-
-std::string broadcastRow(Shader& shader, const Shape& operand, const Shape& shape) {
-  if (operand.size() < 2) return "0";
-  const Shape rows = operand.slice(0, operand.size() - 1);
-  return offsetOf(shader, "row", shape.slice(0, shape.size() - 1),
-                  broadcastStrides(rows, denseStrides(rows), shape.size() - 1));
-}
 
 std::string readBroadcast(Shader& shader, ValueId value, const Shape& shape) {
   const Tensor& operand = shader.graph.tensor(value);

@@ -4,8 +4,6 @@
 
 namespace ocellus::webgpu {
 
-/// An expression in `row` for the row of an operand that is broadcast to `shape`.
-std::string broadcastRow(Shader& shader, const Shape& operand, const Shape& shape);
 /// Gives the name of `fn (row, column)`, which reads four of the value as if it were broadcast to `shape`.
 std::string readBroadcast(Shader& shader, ValueId value, const Shape& shape);
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "backend/webgpu/elementwise.h"
+#include "backend/webgpu/expressions.h"
 #include "backend/webgpu/packed_matrix.h"
 #include "backend/webgpu/product_operands.h"
 #include "ops/convolution.h"
@@ -46,12 +46,10 @@ Product productOf(const Call& call) {
 /// An expression in `batch` for the matrix of an input that it uses.
 std::string matrixOf(Shader& shader, const Call& call, const Product& product, size_t input) {
   if (product.batches == 1) return "0";
-  const auto matrices = [](const Shape& shape) { return shape.slice(0, shape.size() - 1); };
-  const std::string name = shader.newName();
-  shader.add(
-      "fn $name(row: i32) -> i32 { return $matrix; }\n",
-      {{"name", name}, {"matrix", broadcastRow(shader, matrices(call.shape(input)), matrices(call.output().shape()))}});
-  return name + "(batch)";
+  const auto batchesOf = [](const Shape& shape) { return shape.slice(0, shape.size() - 2); };
+  const Shape own = batchesOf(call.shape(input));
+  const Shape all = batchesOf(call.output().shape());
+  return text("(", offsetOf(shader, "batch", all, broadcastStrides(own, denseStrides(own), all.size())), ")");
 }
 
 void lower(Lowering& lowering, const Node& node) {
@@ -76,7 +74,9 @@ void lower(Lowering& lowering, const Node& node) {
                   {left, right, defineStore(shader, node, product.columns, place)});
 }
 
-double readsOf(const Call& call, size_t input) { return readsInTiles(call, productOf(call), input); }
+double readsOf(const Call& call, size_t input) {
+  return input == 0 ? readsInTiles(call, productOf(call)) : resultReadsOf(call, input);
+}
 
 /// One row times a small matrix, as in a squeeze-and-excite block, takes less than a dispatch does.
 bool isSmall(const Call& call) {
@@ -131,7 +131,7 @@ const Kernel kSmallProductKernel{
     .cost = [](const Call& call) { return static_cast<double>(call.shape(0).back()); },
     .readsOf =
         [](const Call& call, size_t input) {
-          return input == 0 ? static_cast<double>(productOf(call).columnFours()) : epilogueReadsOf(call, input);
+          return input == 0 ? static_cast<double>(productOf(call).columnFours()) : resultReadsOf(call, input);
         },
     .hasPrologue = true,
 };

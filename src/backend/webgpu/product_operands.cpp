@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "backend/webgpu/elementwise.h"
+#include "backend/webgpu/expressions.h"
+#include "backend/webgpu/quantize.h"
 #include "backend/webgpu/words.h"
 #include "ops/elementwise.h"
 #include "ops/integer_product.h"
@@ -12,30 +14,19 @@ namespace {
 
 using Input = ops::ProductInput;
 
-/// The four texts that `code` gives with each number for `#`.
-std::string eachLane(std::string_view code) {
-  std::string lanes;
-  for (const char lane : {'0', '1', '2', '3'}) {
-    std::string one(code);
-    std::ranges::replace(one, '#', lane);
-    appendItem(lanes, one);
-  }
-  return lanes;
-}
-
 /// An expression for four of a value from `row` and `first`, which is a multiple of four if `isAligned`.
 std::string fourOf(Shader& shader, ValueId value, std::string_view row, std::string_view first, bool isAligned,
                    int64_t multiplier = 1) {
   const Tensor& tensor = shader.graph.tensor(value);
   const std::string lanes =
-      eachLane(text("$x_one($row, min(($first + #)", multiplier > 1 ? " / $times" : "", ", $last))"));
-  return shader.fill(isAligned ? "$x_four($row, $first)" : text("$Four(", lanes, ")"),
-                     {{"x", shader.read(value)},
-                      {"Four", wgslTypeOfFour(tensor.dtype())},
-                      {"row", row},
-                      {"first", first},
-                      {"times", multiplier},
-                      {"last", densePitch(tensor.shape()) - 1}});
+      text("$Four(`$x_one($row, min(($first + #)", multiplier > 1 ? " / $times" : "", ", $last))`)");
+  return withLanes(shader, isAligned ? "$x_four($row, $first)" : lanes,
+                   {{"x", shader.read(value)},
+                    {"Four", wgslTypeOfFour(tensor.dtype())},
+                    {"row", row},
+                    {"first", first},
+                    {"times", multiplier},
+                    {"last", densePitch(tensor.shape()) - 1}});
 }
 
 /// `operation`, followed by an input that has one number or one for each column. Nothing if it is absent.
@@ -43,7 +34,9 @@ std::string withNumbers(Shader& shader, const Node& node, std::string_view opera
                         std::string_view column = "column", bool isAligned = true) {
   const ValueId value = ops::isIntegerProduct(&node) ? node.inputs[input] : kNone;
   if (value == kNone) return "";
-  if (shader.graph.tensor(value).count() == 1) return text(operation, shader.read(value), "_raw(0)");
+  // Only a scale may be inlined.
+  if (shader.graph.tensor(value).count() == 1)
+    return text(operation, shader.read(value), input == Input::Scale ? "_four(0, 0)[0]" : "_raw(0)");
   return text(operation, fourOf(shader, value, "0", column, isAligned));
 }
 
@@ -103,18 +96,18 @@ std::string packedWeights(Shader& shader, ValueId weight, const Product& product
 }
 
 std::string plainWeights(Shader& shader, ValueId weight, const Product& product, bool columnsLast) {
-  const std::string code =
-      columnsLast
-          ? R"(let k = step * 4 + lane;
+  const std::string code = columnsLast
+                               ? R"(let k = step * 4 + lane;
   let w = select($Four(), $w_four(matrix * $channels + min(k, $channels - 1), column), k < $channels);)"
-          : text(divide(shader, "tap", "four", "step", product.foursPerTap(), product.depthFours()), "let w = $Four(",
-                 eachLane("$w_four((matrix * $columns + min(column + #, $columns - 1)) * $taps + tap, four * 4)[lane]"),
-                 ");");
-  return shader.fill(code, {{"w", shader.read(weight, columnsLast ? product.columns : product.channels)},
-                            {"Four", wgslTypeOfFour(shader.graph.tensor(weight).dtype())},
-                            {"columns", product.columns},
-                            {"taps", product.taps},
-                            {"channels", product.channels}});
+                               : divide(shader, "tap", "four", "step", product.foursPerTap(), product.depthFours()) +
+                                     "let w = $Four(`$w_four((matrix * $columns + min(column + #, $columns - 1)) * "
+                                     "$taps + tap, four * 4)[lane]`);";
+  return withLanes(shader, code,
+                   {{"w", shader.read(weight, columnsLast ? product.columns : product.channels)},
+                    {"Four", wgslTypeOfFour(shader.graph.tensor(weight).dtype())},
+                    {"columns", product.columns},
+                    {"taps", product.taps},
+                    {"channels", product.channels}});
 }
 
 }  // namespace
@@ -173,23 +166,23 @@ std::string defineResult(Shader& shader, const Node& node) {
   if (!ops::isIntegerProduct(&node)) return defineEpilogue(shader, node);
   const Call call = shader.graph.call(node);
   const DType dtype = call.output().dtype();
-  std::string result = "sums";
-  if (dtype == DType::Float32) {
-    result = text(defineEpilogue(shader, node), "(vec4f(sums)");
-    result += text(withNumbers(shader, node, " * ", Input::Scale), ", row, column)");
-  } else if (dtype != DType::Int32) {
-    const ops::ByteResult bytes = ops::ByteResult::of(call);
-    result = shader.fill("vec4i(clamp(round(vec4f(sums$bias)$scale), vec4f($lowest), vec4f($highest))) + $zero",
-                         {{"bias", withNumbers(shader, node, " + ", Input::Bias)},
-                          {"scale", withNumbers(shader, node, " * ", Input::Scale)},
-                          {"lowest", static_cast<double>(bytes.levels.lowest - bytes.zero)},
-                          {"highest", static_cast<double>(bytes.levels.highest - bytes.zero)},
-                          {"zero", bytes.zero}});
+  std::string body = "return sums;";
+  if (dtype != DType::Int32) {
+    body = "let scaled = vec4f(sums";
+    if (dtype != DType::Float32) body += withNumbers(shader, node, " + ", Input::Bias);
+    body += text(")", withNumbers(shader, node, " * ", Input::Scale), ";\n  return ");
+    body += dtype == DType::Float32 ? defineEpilogue(shader, node) + "(scaled, row, column);"
+                                    : text("vec4i(`", byteResultOf(shader, call, "scaled[#]"), "`);");
   }
   std::string name = shader.newName();
-  shader.add("fn $name(sums: vec4i, row: i32, column: i32) -> $Four { return $result; }\n",
-             {{"name", name}, {"Four", wgslTypeOfFour(dtype)}, {"result", result}});
+  shader.add(withLanes(shader, "fn $name(sums: vec4i, row: i32, column: i32) -> $Four {\n  $body\n}\n",
+                       {{"name", name}, {"Four", wgslTypeOfFour(dtype)}, {"body", body}}));
   return name;
+}
+
+double resultReadsOf(const Call& call, size_t input) {
+  const bool isScale = input == Input::Scale && call.input(Input::X).dtype() != DType::Float32;
+  return isScale ? readsPerElement(call, input) : epilogueReadsOf(call, input);
 }
 
 std::string defineStore(Shader& shader, const Node& node, int64_t columns, std::string_view place) {

@@ -34,6 +34,8 @@ int64_t packedCount(const Product& product);
 
 /// `fn (sums, row, column)`: four of the output.
 std::string defineResult(Shader& shader, const Node& node);
+/// For Kernel::readsOf, for any input but the first.
+double resultReadsOf(const Call& call, size_t input);
 /// As Sides::store, for an output whose rows hold groups of `columns`. The statements `place` may
 /// return, and declare the output's `outRow`, the `group` and the `channel` within it.
 std::string defineStore(Shader& shader, const Node& node, int64_t columns, std::string_view place);

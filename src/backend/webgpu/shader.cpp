@@ -172,7 +172,7 @@ std::string Shader::inlineProducer(ValueId value) {
 }
 
 std::string Shader::read(ValueId value, int64_t columns) {
-  return lowering.inlined[value] ? inlineProducer(value) : addOperand(value, columns, false);
+  return lowering.inlined[value] ? inlineProducer(lowering.places[value].root) : addOperand(value, columns, false);
 }
 
 std::string Shader::write(ValueId value, int64_t columns) { return addOperand(value, columns, true); }

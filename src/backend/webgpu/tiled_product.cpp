@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "backend/webgpu/elementwise.h"
 #include "backend/webgpu/words.h"
 
 namespace ocellus::webgpu {
@@ -163,8 +162,7 @@ void multiplyInTiles(Shader& shader, const Node& node, std::string_view kernel, 
                  {"fours", product.depthFours()}});
 }
 
-double readsInTiles(const Call& call, const Product& product, size_t input) {
-  if (input != 0) return epilogueReadsOf(call, input);
+double readsInTiles(const Call& call, const Product& product) {
   const int64_t once = product.batches * product.rows * product.taps * product.channels;
   return static_cast<double>(Tiling::choose(product, kDearLeft).columnTiles * once) /
          static_cast<double>(call.input(0).count());

@@ -22,8 +22,8 @@ std::string_view sumsOf(const Call& call);
 /// Finishes the shader. The left side is the node's first input.
 void multiplyInTiles(Shader& shader, const Node& node, std::string_view kernel, const Product& product,
                      const Sides& sides);
-/// For Kernel::readsOf, for any input of a node that is multiplied in tiles.
-double readsInTiles(const Call& call, const Product& product, size_t input);
+/// For Kernel::readsOf, for the left side.
+double readsInTiles(const Call& call, const Product& product);
 
 /// Statements that declare a quotient and a remainder, for a dividend from 0 to below `limit`.
 std::string divide(Shader& shader, std::string_view quotient, std::string_view remainder, std::string_view dividend,
