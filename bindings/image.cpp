@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "backend/webgpu/picture_shader.h"
 #include "image/preprocessor.h"
 #include "image_glue.h"
 
@@ -70,18 +71,23 @@ val matrixToJs(const Matrix& matrix) {
 
 class ImageJob {
  public:
+  /// Pixels without data are those of a texture, which only a shader can read.
   val prepare(const val& pixels, const val& options) {
     return guarded([&] {
       const ColorSpace space{enumFromJs<YuvMatrix>(pixels["matrix"], {"bt601", "bt709", "bt2020"}),
                              pixels["fullRange"].isTrue()};
-      const Picture picture = pictureFromJs(pixels, formatFromJs(pixels["format"]), space);
+      isTexture_ = pixels["data"].isUndefined();
+      const Picture picture = isTexture_ ? Picture(PixelFormat::Rgba, sizeOf(pixels, "the image"))
+                                         : pictureFromJs(pixels, formatFromJs(pixels["format"]), space);
       Options settings = optionsFromJs(options);
       readGeometry(pixels, options, settings);
       tensor_ = {};
       preprocessor_ = std::make_unique<Preprocessor>(picture, settings);
       const Preprocessor& preprocessor = *preprocessor_;
 
-      val plan = pixels_.reserve(picture, pixels, [&](RangeVisitor visit) { preprocessor.forEachNeededRange(visit); });
+      val plan = isTexture_ ? val::object() : pixels_.reserve(picture, pixels, [&](RangeVisitor visit) {
+        preprocessor.forEachNeededRange(visit);
+      });
       plan.set("shape", toJsArray(preprocessor.shape(), [](int32_t size) { return size; }));
       plan.set("matrices", toJsArray(preprocessor.matrices(), matrixToJs));
       plan.set("tensorSize", sizeToJs(preprocessor.tensorSize()));
@@ -103,8 +109,23 @@ class ImageJob {
     return address;
   }
 
+  val shader() {
+    return guarded([&] {
+      shader_ = webgpu::shaderFor(*preprocessor_, isTexture_);
+      if (!shader_) return val::undefined();
+      val result = val::object();
+      result.set("code", toJs(shader_->code));
+      result.set("table", addressOf(shader_->table.data()));
+      result.set("tableBytes", shader_->table.size() * sizeof(int32_t));
+      result.set("grid", toJsArray(shader_->grid, [](uint32_t size) { return size; }));
+      return result;
+    });
+  }
+
  private:
   std::unique_ptr<Preprocessor> preprocessor_;
+  bool isTexture_ = false;
+  std::optional<webgpu::PictureShader> shader_;
   StagedPixels pixels_;
   Buffer tensor_;
 };
@@ -115,6 +136,7 @@ EMSCRIPTEN_BINDINGS(image) {
   emscripten::class_<ImageJob>("ImageJob")
       .constructor<>()
       .function("prepare", &ImageJob::prepare)
+      .function("shader", &ImageJob::shader)
       .function("write", &ImageJob::write);
 }
 

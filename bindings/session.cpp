@@ -37,6 +37,12 @@ val placedToJs(const Tensor& tensor) {
   return result;
 }
 
+std::vector<size_t> indicesFromJs(const val& array) {
+  std::vector<size_t> indices(lengthOf(array));
+  for (unsigned i = 0; i < indices.size(); ++i) indices[i] = array[i].as<unsigned>();
+  return indices;
+}
+
 class BoundSession {
  public:
   /// Takes the bytes of a file of external weights, for `load`.
@@ -102,6 +108,10 @@ class BoundSession {
 
   val batch(unsigned id) {
     return guarded([&] { return batchToJs(*session_->ledger()->batch(id)); });
+  }
+
+  val routeOnDevice(const val& inputs, const val& outputs) {
+    return guarded([&] { return routesToJs(session_->routeOnDevice(indicesFromJs(inputs), indicesFromJs(outputs))); });
   }
 
   /// Puts the contents of a constant buffer into `target`, and gives their address.
@@ -189,6 +199,7 @@ EMSCRIPTEN_BINDINGS(session) {
       .function("advance", &BoundSession::advance)
       .function("liveBatches", &BoundSession::liveBatches)
       .function("batch", &BoundSession::batch)
+      .function("routeOnDevice", &BoundSession::routeOnDevice)
       .function("fillBuffer", &BoundSession::fillBuffer)
       .function("moveToCpu", &BoundSession::moveToCpu)
       .function("cancel", &BoundSession::cancel)

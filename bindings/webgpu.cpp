@@ -33,7 +33,25 @@ val dispatchToJs(const webgpu::Dispatch& dispatch) {
   return result;
 }
 
+val routeToJs(const webgpu::Route& route) {
+  val result = val::object();
+  result.set("batch", route.batch);
+  result.set("index", route.port.index);
+  result.set("transfer", route.port.transfer);
+  result.set("offset", route.port.offset);
+  result.set("bytes", route.port.bytes);
+  result.set("replacesTransfer", route.replacesTransfer);
+  return result;
+}
+
 }  // namespace
+
+val routesToJs(const webgpu::Routes& routes) {
+  val result = val::object();
+  result.set("inputs", toJsArray(routes.inputs, routeToJs));
+  result.set("outputs", toJsArray(routes.outputs, routeToJs));
+  return result;
+}
 
 val batchToJs(const webgpu::Batch& batch) {
   val result = val::object();

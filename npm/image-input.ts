@@ -4,7 +4,7 @@ import { invalidInput } from './errors.js';
 import { RULES, settingsFrom } from './image/options.js';
 import type { ImageDType, TensorFormat } from './image/types.js';
 import type { ImageFeed } from './runner.js';
-import type { RunImageOptions, SessionInfo, TensorInfo } from './types.js';
+import type { RunImageOptions, SessionInfo, Targets, TensorInfo } from './types.js';
 
 const FORMATS = new Map<number | undefined, TensorFormat>([
   [1, 'GRAY'],
@@ -22,7 +22,7 @@ const OPTIONS: Record<string, Rule> = {
 
 const canBeImage = ({ shape }: TensorInfo): boolean => shape.length === 3 || shape.length === 4;
 
-function chooseInput(expected: readonly TensorInfo[], { input, inputs = {} }: RunImageOptions): TensorInfo {
+function chooseInput(expected: readonly TensorInfo[], { input, inputs = {} }: RunImageOptions<Targets>): TensorInfo {
   const names = quoteAll(expected.map(({ name }) => name));
   const [chosen, another] = expected.filter((info) =>
     input === undefined ? canBeImage(info) && !Object.hasOwn(inputs, info.name) : info.name === input,
@@ -51,8 +51,8 @@ function layoutOf([first, , last]: readonly number[], format: SessionInfo['forma
 export function describeImageInput(
   expected: readonly TensorInfo[],
   format: SessionInfo['format'],
-  options: RunImageOptions,
-): Omit<ImageFeed, 'pixels'> {
+  options: RunImageOptions<Targets>,
+): Omit<ImageFeed, 'picture'> {
   checkOptions(options, OPTIONS);
   const info = chooseInput(expected, options);
   const what = `the input '${info.name}'`;

@@ -20,12 +20,17 @@ export class JobQueue {
     return this.#entries.length === 0 && !this.#waiting;
   }
 
+  /** A queue that an abort has just emptied is idle, but still has a turn to come. */
+  get canStart(): boolean {
+    return this.idle && !this.#scheduled;
+  }
+
   /** The job starts after the caller's own code has finished, so that it can still be aborted. */
   add<Result>(job: Job<Result>, signal?: AbortSignal): Promise<Result> {
     return this.#add(job, signal, queueMicrotask);
   }
 
-  /** For an idle queue: the job runs up to its first yield before this returns. */
+  /** If `canStart`, the job runs up to its first yield before this returns. */
   start<Result>(job: Job<Result>): Promise<Result> {
     return this.#add(job, undefined, (callback) => callback());
   }

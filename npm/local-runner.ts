@@ -1,16 +1,20 @@
 // A model in this thread's engine.
 import type { Engine } from './engine/engine.js';
 import type { NativeBinding, NativeBuffer, NativeSession, NativeTensor } from './engine/native.js';
-import { invalidInput, messageOf } from './errors.js';
+import { invalidInput, messageOf, type OcellusError } from './errors.js';
 import { findGpu, type GpuAccess } from './gpu/access.js';
+import type { CallerBuffers } from './gpu/caller-buffers.js';
+import type { Exchange, Traffic } from './gpu/exchange.js';
 import type { Executor } from './gpu/executor.js';
-import { runOnImage, type WrittenInput } from './image-run.js';
+import { runOnImage } from './image-run.js';
 import { awaited, jobOf, JobQueue, TimeSlices, type Job } from './job-queue.js';
 import { describeModel } from './model-description.js';
 import {
   capture,
+  captureBuffers,
   type Collect,
   type Listener,
+  type MadeInput,
   type MissingWeights,
   type ModelDescription,
   type ModelFiles,
@@ -30,7 +34,7 @@ const MAX_PROFILE_RUNS = 100;
 /** A GPU that fails this often in a row is given up. */
 const MAX_GPU_FAILURES = 2;
 
-type Input = RawTensor | WrittenInput;
+type Input = RawTensor | MadeInput;
 
 /** Users' listeners run between calls into the engine, never in the middle of a job. */
 function emit(events: TelemetryEvent[], listener: Listener): void {
@@ -54,6 +58,9 @@ export class LocalRunner implements Runner {
   #binding: NativeBinding | undefined;
   /** Of the GPU, since the last batch that it carried out. */
   #failures = 0;
+  /** As `gpu`, but it stays after a move to the CPU, for the caller's buffers. */
+  readonly #executor: Executor | undefined;
+  readonly callerBuffers: CallerBuffers | undefined;
 
   private constructor(
     private readonly engine: Engine,
@@ -61,7 +68,10 @@ export class LocalRunner implements Runner {
     readonly description: ModelDescription,
     private readonly listener: Listener | undefined,
     private gpu: Executor | undefined,
-  ) {}
+  ) {
+    this.#executor = gpu;
+    this.callerBuffers = gpu?.callerBuffers;
+  }
 
   static async load(
     engine: Engine,
@@ -106,10 +116,13 @@ export class LocalRunner implements Runner {
   // With nothing queued and no signal, a run happens at once, which saves copying its inputs.
   async run<Result>(request: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
     if (!signal && this.#queue.idle) {
-      if (!this.gpu) return this.runSync(request, collect);
-      // A job has used its inputs by its first wait, unless it begins by reconnecting or has regions to come.
-      if (!this.#gpuNeedsCare && !request.image?.oneByOne)
-        return this.#queue.start(this.#runJob(request, collect, Infinity));
+      if (!this.#executor) return this.runSync(request, collect);
+      // A job has used its arrays by its first wait, unless it begins by reconnecting or has regions to come.
+      if (this.#queue.canStart && !this.#gpuNeedsCare && !(request.image?.oneByOne && request.image.settings.regions)) {
+        const result = this.#queue.start(this.#runJob(request, collect, Infinity));
+        captureBuffers(request);
+        return result;
+      }
     }
     return this.#queue.add(this.#runJob(capture(request), collect, signal ? SLICE_MS : Infinity), signal);
   }
@@ -131,7 +144,7 @@ export class LocalRunner implements Runner {
   dispose(): Promise<void> {
     return this.#queue.add(
       jobOf(() => {
-        this.gpu?.release();
+        this.#executor?.dispose();
         this.engine.free(this.native);
       }),
     );
@@ -142,15 +155,27 @@ export class LocalRunner implements Runner {
     return this.engine.call(() => this.native.graphText());
   }
 
-  *#runJob<Result>({ inputs, image, lengths }: RunRequest, collect: Collect<Result>, sliceMs: number): Job<Result> {
+  *#runJob<Result>(
+    { inputs, image, lengths, buffers = [] }: RunRequest,
+    collect: Collect<Result>,
+    sliceMs: number,
+  ): Job<Result> {
     const slices = new TimeSlices(sliceMs);
     try {
       yield* this.#careForGpu();
       if (!image)
-        return collect({ outputs: yield* this.#runModel(inputs, lengths, 1, slices), owned: false, transforms: [] });
-      const runModel = (written: WrittenInput, runs: number): Job<RawTensor[]> =>
-        this.#runModel([...inputs.slice(0, image.input), written, ...inputs.slice(image.input)], lengths, runs, slices);
-      return collect(yield* runOnImage(this.engine, image, runModel));
+        return collect({
+          outputs: yield* this.#runModel({ inputs, buffers, run: 0, runs: 1 }, lengths, slices),
+          owned: false,
+          transforms: [],
+        });
+      const runModel = (made: MadeInput, run: number, runs: number): Job<RawTensor[]> =>
+        this.#runModel(
+          { inputs: [...inputs.slice(0, image.input), made, ...inputs.slice(image.input)], buffers, run, runs },
+          lengths,
+          slices,
+        );
+      return collect(yield* runOnImage(this.engine, image, this.gpu?.pictures, runModel));
     } finally {
       if ((slices.yielded || this.gpu) && !this.engine.crashed) this.native.cancel();
       if (this.listener && !this.engine.crashed) emit(this.native.events(), this.listener);
@@ -158,7 +183,8 @@ export class LocalRunner implements Runner {
   }
 
   /** One of `runs` whose outputs together must have the `lengths`. Gives views of the outputs. */
-  *#runModel(inputs: Input[], lengths: RunRequest['lengths'], runs: number, slices: TimeSlices): Job<RawTensor[]> {
+  *#runModel(traffic: Traffic, lengths: RunRequest['lengths'], slices: TimeSlices): Job<RawTensor[]> {
+    const { inputs, buffers, runs } = traffic;
     const checkLengths = (outputs: NativeTensor[]): void =>
       outputs.forEach(({ length }, i) => {
         if (lengths[i] === undefined || lengths[i] === runs * length) return;
@@ -167,29 +193,39 @@ export class LocalRunner implements Runner {
       });
     const binding = this.#bind(inputs);
     if (binding.outputs) checkLengths(binding.outputs);
-    this.#fill(binding, inputs);
-    yield* this.#advance(slices);
+    const usesDevice =
+      this.#executor && (buffers.some(Boolean) || inputs.some((input) => (input as MadeInput).onDevice));
+    const exchange = usesDevice ? this.#executor?.exchange(binding, traffic, this.gpu !== undefined) : undefined;
+    this.#fill(binding, inputs, exchange);
+    if (exchange) yield* this.#countingFailures(exchange.begin());
+    yield* this.#advance(slices, exchange);
     const outputs = binding.outputs ?? this.engine.call(() => this.native.outputs());
     if (!binding.outputs) checkLengths(outputs);
+    if (exchange) yield* this.#countingFailures(exchange.end(outputs));
     return outputs.map(({ address, length, dtype, shape }) => ({
       data: new ARRAY_TYPES[dtype](this.engine.heap, address, length),
       shape,
     }));
   }
 
-  *#advance(slices: TimeSlices): Job<void> {
+  *#advance(slices: TimeSlices, exchange?: Exchange): Job<void> {
     for (let state = -1; state !== 0;) {
-      if (state > 0) yield* this.#runBatch(state);
+      if (state > 0) yield* this.#runBatch(state, exchange);
       else yield* slices.yieldIfDue();
       state = this.engine.call(() => this.native.advance(slices.remaining));
     }
   }
 
-  *#runBatch(id: number): Job<void> {
+  *#runBatch(id: number, exchange?: Exchange): Job<void> {
+    yield* this.#countingFailures((this.gpu as Executor).run(id, exchange));
+    this.#failures = 0;
+  }
+
+  *#countingFailures(work: Job<void>): Job<void> {
     try {
-      yield* (this.gpu as Executor).run(id);
-      this.#failures = 0;
+      yield* work;
     } catch (error) {
+      if ((error as OcellusError).code === 'INVALID_INPUT') throw error;
       this.#failures++;
       this.#reportGpu(this.gpu?.isLost ? 'device-lost' : 'error');
       throw error;
@@ -236,17 +272,18 @@ export class LocalRunner implements Runner {
     return this.#binding;
   }
 
-  #fill(binding: NativeBinding, inputs: Input[]): void {
+  #fill(binding: NativeBinding, inputs: Input[], exchange?: Exchange): void {
     inputs.forEach((input, i) => {
+      if (exchange?.sources.has(i)) return;
       const { address, length, dtype } = binding.inputs[i] as NativeTensor;
       const ArrayType = ARRAY_TYPES[dtype];
-      if ('write' in input) input.write(address, length * ArrayType.BYTES_PER_ELEMENT);
+      if (!('data' in input)) input.write?.(address, length * ArrayType.BYTES_PER_ELEMENT);
       else if (length > 0) copyInto(new ArrayType(this.engine.heap, address, length), input.data);
     });
   }
 
   /** A stateful model runs just once, since each run moves its state on. */
-  *#measure(inputs: RawTensor[]): Job<ProfileStep[]> {
+  *#measure(inputs: Input[]): Job<ProfileStep[]> {
     const once = this.description.info.stateful;
     const totals: number[] = [];
     yield* this.#careForGpu();
@@ -261,6 +298,7 @@ export class LocalRunner implements Runner {
       return this.native.steps().map((step, i) => ({ ...step, ms: (totals[i] ?? 0) / runs }));
     } finally {
       if (!this.engine.crashed) {
+        this.native.cancel();
         this.native.events();
         this.native.record(Boolean(this.listener));
       }
@@ -269,11 +307,10 @@ export class LocalRunner implements Runner {
   }
 
   /** The milliseconds of each step in one run. A submit gets what its dispatches do not account for. */
-  *#timeSteps(inputs: RawTensor[]): Job<number[]> {
+  *#timeSteps(inputs: Input[]): Job<number[]> {
     const batches: number[][] = [];
     if (this.gpu) this.gpu.timings = batches;
-    this.#fill(this.#bind(inputs), inputs);
-    yield* this.#advance(new TimeSlices(Infinity));
+    yield* this.#runModel({ inputs, buffers: [], run: 0, runs: 1 }, [], new TimeSlices(Infinity));
     const times: number[] = [];
     for (const event of this.native.events()) {
       if (event.kind !== 'operator') continue;

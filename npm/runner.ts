@@ -1,7 +1,9 @@
 // What a Session needs of a model, whether that is in this thread or in a worker.
 import type { GpuOptions } from './gpu/access.js';
+import type { BufferInput, BufferOutput, CallerBuffers } from './gpu/caller-buffers.js';
+import type { DeviceSource } from './gpu/exchange.js';
 import type { Settings } from './image/options.js';
-import { copyOfPixels, type Pixels } from './image/pixels.js';
+import { copyOfPixels, type Picture } from './image/pixels.js';
 import type { Transform } from './image/transform.js';
 import type { TensorData } from './tensor.js';
 import type { ProfileStep, SessionInfo, TelemetryEvent, TensorInfo } from './types.js';
@@ -11,11 +13,18 @@ export interface RawTensor {
   shape: readonly number[];
 }
 
+/** An input that is made where it is wanted, in one or both of these ways. */
+export interface MadeInput {
+  shape: readonly number[];
+  write?: (address: number, bytes: number) => void;
+  onDevice?: () => DeviceSource;
+}
+
 /** An input that is to be made from a picture. */
 export interface ImageFeed {
   /** Its position among the model's inputs. */
   input: number;
-  pixels: Pixels;
+  picture: Picture;
   settings: Settings;
   hasBatchAxis: boolean;
   /** The model takes one region at a time. */
@@ -24,10 +33,12 @@ export interface ImageFeed {
 
 export interface RunRequest {
   /** In the model's order, without the image. */
-  inputs: RawTensor[];
+  inputs: (RawTensor | BufferInput)[];
   image?: ImageFeed;
   /** For each output, the length that the caller's array has, if there is one. */
   lengths: (number | undefined)[];
+  /** For each output, the caller's GPU buffer, if there is one. */
+  buffers?: (BufferOutput | undefined)[];
   /** Whether the arrays are still the caller's, and so must be used or copied before the call returns. */
   borrowed: boolean;
 }
@@ -79,6 +90,8 @@ export type Listener = (event: TelemetryEvent) => void;
 /** Calls take effect in the order in which they were made. */
 export interface Runner {
   readonly description: ModelDescription;
+  /** Present if the model was loaded onto the caller's device. */
+  readonly callerBuffers?: CallerBuffers;
   run<Result>(request: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result>;
   runSync?<Result>(request: RunRequest, collect: Collect<Result>): Result;
   profile(request: RunRequest): Promise<ProfileStep[]>;
@@ -92,14 +105,26 @@ export function copyOf({ data, shape }: RawTensor): RawTensor {
   return { data: copy, shape: [...shape] };
 }
 
-/** The same request, on arrays of its own. */
+/** Copies those of the caller's GPU buffers that have not been read yet. */
+export function captureBuffers({ inputs }: RunRequest): void {
+  for (const input of inputs) if ('capture' in input) input.capture();
+}
+
+/** The same request, on arrays and buffers of its own. */
 export function capture(request: RunRequest): RunRequest {
   if (!request.borrowed) return request;
   const { inputs, image } = request;
+  captureBuffers(request);
   return {
     ...request,
     borrowed: false,
-    inputs: inputs.map(copyOf),
-    image: image && { ...image, pixels: copyOfPixels(image.pixels) },
+    inputs: inputs.map((input) => ('data' in input ? copyOf(input) : input)),
+    image: image && 'data' in image.picture ? { ...image, picture: copyOfPixels(image.picture) } : image,
   };
+}
+
+/** Frees what was captured for a request, once it has settled. It is harmless twice. */
+export function release({ inputs, image }: RunRequest): void {
+  for (const input of inputs) if ('release' in input) input.release();
+  if (image && 'drawable' in image.picture) image.picture.drawable.close();
 }

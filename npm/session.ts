@@ -4,22 +4,26 @@ import { checkOptions, RECORD, SIGNAL } from './checks.js';
 import { invalidInput, OcellusError } from './errors.js';
 import { mapFrames } from './frames.js';
 import { describeImageInput } from './image-input.js';
+import type { Picture } from './image/pixels.js';
 import { readImage } from './image/source.js';
 import { Transform } from './image/transform.js';
 import type { ImageSource } from './image/types.js';
 import { checkInputs, checkInto } from './inputs.js';
-import { capture, copyOf, type Collect, type RawTensor, type Runner, type RunRequest } from './runner.js';
+import { capture, copyOf, release, type Collect, type RawTensor, type Runner, type RunRequest } from './runner.js';
 import { ARRAY_TYPES, copyInto, Tensor } from './tensor.js';
 import { toChromeTrace } from './trace.js';
 import type {
+  ArrayTargets,
   ImageResult,
   Inputs,
   Outputs,
+  OutputsIn,
   Profile,
   RunImageOptions,
   RunOptions,
   SessionInfo,
   StreamResult,
+  Targets,
   TensorInfo,
   VideoSource,
 } from './types.js';
@@ -57,7 +61,10 @@ export class Session {
   }
 
   /** Takes tensors by name and gives tensors by name. It never changes or detaches its inputs. */
-  async run(inputs: Inputs, options: RunOptions = {}): Promise<Outputs> {
+  async run<Into extends Targets = ArrayTargets>(
+    inputs: Inputs,
+    options: RunOptions<Into> = {},
+  ): Promise<OutputsIn<Into>> {
     const runner = this.#open();
     checkOptions(options, RUN_OPTIONS);
     options.signal?.throwIfAborted();
@@ -69,36 +76,43 @@ export class Session {
    * Preprocesses a picture straight into the model's input, and runs the model. The layout, the type
    * and any fixed size come from the model.
    */
-  async runImage(source: ImageSource, options: RunImageOptions = {}): Promise<ImageResult> {
+  async runImage<Into extends Targets = ArrayTargets>(
+    source: ImageSource,
+    options: RunImageOptions<Into> = {},
+  ): Promise<ImageResult<Into>> {
     const runner = this.#open();
     const feed = describeImageInput(this.inputs, this.info.format, options);
     const { inputs = {}, signal } = options;
     signal?.throwIfAborted();
     const [others, collectOutputs] = this.#request(inputs, options, feed.input);
-    const collect: Collect<ImageResult> = (results) => {
+    const collect: Collect<ImageResult<Into>> = (results) => {
       const transforms = results.transforms.map((data) => new Transform(data));
       return { outputs: collectOutputs(results), transform: transforms[0] as Transform, transforms };
     };
-    const run = (request: RunRequest): Promise<ImageResult> => runner.run(request, collect, signal);
-    const pixels = readImage(source);
-    if ('data' in pixels) return this.#inTurn({ ...others, image: { ...feed, pixels } }, run, signal);
+    const run = (request: RunRequest): Promise<ImageResult<Into>> => runner.run(request, collect, signal);
+    const { colorConversion } = feed.settings;
+    const picture = readImage(source, { colorConversion, forGpu: this.info.backend === 'webgpu' });
+    if ('data' in picture) return this.#inTurn({ ...others, image: { ...feed, picture } }, run, signal);
     const captured = capture(others);
-    return this.#order.after(
-      pixels.then((own) => ({ ...captured, image: { ...feed, pixels: own } })),
-      run,
-      signal,
-    );
+    const requestFor = (own: Picture): RunRequest => ({ ...captured, image: { ...feed, picture: own } });
+    if ('drawable' in picture) return this.#inTurn(requestFor(picture), run, signal);
+    const ready = picture.then(requestFor);
+    // After an abort, the picture may be still to come.
+    return this.#order.after(ready, run, signal).finally(() => void ready.catch(() => captured).then(release));
   }
 
   /**
    * Runs the model on the newest frame of a video each time round the loop; late frames are dropped.
    * A frame is valid until the next iteration. Leaving the loop frees it, and leaves the track running.
    */
-  stream(source: VideoSource, options: RunImageOptions = {}): AsyncGenerator<StreamResult, void> {
+  stream<Into extends Targets = ArrayTargets>(
+    source: VideoSource,
+    options: RunImageOptions<Into> = {},
+  ): AsyncGenerator<StreamResult<Into>, void> {
     // Mistakes show at once, rather than when the first frame comes.
     this.#open();
     describeImageInput(this.inputs, this.info.format, options);
-    const visit = async (frame: VideoFrame): Promise<StreamResult> => ({
+    const visit = async (frame: VideoFrame): Promise<StreamResult<Into>> => ({
       ...(await this.runImage(frame, options)),
       frame,
       timestamp: frame.timestamp,
@@ -151,27 +165,34 @@ export class Session {
     start: (request: RunRequest) => Promise<Result>,
     signal?: AbortSignal,
   ): Promise<Result> {
-    return this.#order.after(this.#order.blocked ? capture(request) : request, start, signal);
+    const result = this.#order.after(this.#order.blocked ? capture(request) : request, start, signal);
+    return this.info.backend === 'cpu' ? result : result.finally(() => release(request));
   }
 
   /** `image` is the position of an input that is not among `inputs`. */
-  #request(inputs: Inputs, { into }: RunOptions, image?: number): [RunRequest, Collect<Outputs>] {
-    const targets = into ? checkInto(into, this.outputs) : [];
-    const collect: Collect<Outputs> = ({ outputs, owned }) =>
+  #request<Into extends Targets>(
+    inputs: Inputs,
+    { into }: RunOptions<Into>,
+    image?: number,
+  ): [RunRequest, Collect<OutputsIn<Into>>] {
+    const { callerBuffers } = this.#runner;
+    const targets = into ? checkInto(into, this.outputs, callerBuffers) : [];
+    const arrays = targets.map((target) => (ArrayBuffer.isView(target) ? target : undefined));
+    const buffers = targets.map((target) => (ArrayBuffer.isView(target) ? undefined : target));
+    const collect: Collect<OutputsIn<Into>> = ({ outputs, owned }) =>
       Object.fromEntries(
         this.outputs.map(({ name, dtype }, i) => {
           const result = outputs[i] as RawTensor;
-          const target = targets[i];
-          if (target) copyInto(target, result.data);
-          const data = target ?? (owned ? result : copyOf(result)).data;
+          const [array, buffer] = [arrays[i], buffers[i]?.buffer];
+          if (array) copyInto(array, result.data);
+          const data = array ?? (owned || buffer ? result : copyOf(result)).data;
           // A .mnn file does not state the type of an output that only a run can tell.
-          return [name, new Tensor(data, result.shape, data instanceof ARRAY_TYPES[dtype] ? dtype : undefined)];
+          const tensor = new Tensor(data, result.shape, data instanceof ARRAY_TYPES[dtype] ? dtype : undefined);
+          return [name, buffer ? { data: buffer, shape: tensor.shape, dtype: tensor.dtype } : tensor];
         }),
-      );
-    const tensors = checkInputs(
-      inputs,
-      this.inputs.filter((_, i) => i !== image),
-    );
-    return [{ inputs: tensors, lengths: targets.map((target) => target?.length), borrowed: true }, collect];
+      ) as OutputsIn<Into>;
+    const expected = this.inputs.filter((_, i) => i !== image);
+    const lengths = arrays.map((array) => array?.length);
+    return [{ inputs: checkInputs(inputs, expected, callerBuffers), lengths, buffers, borrowed: true }, collect];
   }
 }

@@ -23,6 +23,25 @@ export interface TensorLike {
   readonly dtype?: DType;
 }
 
+/** A `GPUBuffer`. It is structural, so that no WebGPU typings are needed. */
+export interface GpuBufferLike {
+  readonly size: number;
+  readonly usage: number;
+  readonly mapState: string;
+}
+
+/**
+ * A tensor at the start of a buffer of the session's `device`, dense and row-major. An element of
+ * fewer than 32 bits takes an `i32`; all others lie as they do in a typed array.
+ */
+export interface GpuTensor<Data extends GpuBufferLike = GpuBufferLike> {
+  readonly data: Data;
+  readonly shape: readonly number[];
+  readonly dtype: DType;
+}
+
+export type GpuTensorLike = Omit<GpuTensor, 'dtype'> & { readonly dtype?: DType };
+
 interface ArrayType {
   readonly name: string;
   readonly BYTES_PER_ELEMENT: number;
@@ -57,13 +76,18 @@ export function copyInto(target: TensorData, source: TensorData): void {
 }
 
 /** @internal */
-export function checkShape(shape: unknown, length: number, what: string): asserts shape is readonly number[] {
+export function elementsOf(shape: unknown, what: string): number {
   if (!Array.isArray(shape) || !shape.every((size) => Number.isSafeInteger(size) && size >= 0)) {
     invalidInput(`${what} needs a 'shape' that is an array of whole numbers, none negative`);
   }
-  const count = (shape as number[]).reduce((product, size) => product * size, 1);
+  return (shape as number[]).reduce((product, size) => product * size, 1);
+}
+
+/** @internal */
+export function checkShape(shape: unknown, length: number, what: string): asserts shape is readonly number[] {
+  const count = elementsOf(shape, what);
   if (count !== length)
-    invalidInput(`${what} has ${length} elements, but its shape [${shape.join(', ')}] needs ${count}`);
+    invalidInput(`${what} has ${length} elements, but its shape [${(shape as number[]).join(', ')}] needs ${count}`);
 }
 
 /** A result. It owns an ordinary typed array: there is nothing to free, and later runs leave it alone. */

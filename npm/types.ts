@@ -1,6 +1,6 @@
 import type { Transform } from './image/transform.js';
 import type { ImageOptions } from './image/types.js';
-import type { DType, Tensor, TensorData, TensorLike } from './tensor.js';
+import type { DType, GpuBufferLike, GpuTensor, GpuTensorLike, Tensor, TensorData, TensorLike } from './tensor.js';
 
 /** A URL, a file path (in Node), or the model's bytes in any form. */
 export type ModelSource = string | URL | Response | Blob | ArrayBufferLike | ArrayBufferView;
@@ -14,7 +14,7 @@ export interface LoadOptions {
   worker?: boolean;
   /** A WebGPU `GPU` object; in Node, `create([])` of the package `webgpu`. By default `navigator.gpu`. */
   gpu?: { requestAdapter: unknown };
-  /** A `GPUDevice`, which stays the caller's. */
+  /** A `GPUDevice`, which stays the caller's. Its buffers can be inputs and outputs. */
   device?: { createBuffer: unknown };
   /** How the GPU stores weights and inner tensors. It always computes in float32. */
   precision?: 'float32' | 'float16';
@@ -52,25 +52,37 @@ export interface SessionInfo {
   readonly notes: readonly string[];
 }
 
-export type Inputs = Readonly<Record<string, TensorLike>>;
+export type Inputs = Readonly<Record<string, TensorLike | GpuTensorLike>>;
 export type Outputs = Record<string, Tensor>;
 
-export interface RunOptions {
+/** Where outputs go, by name. */
+export type Targets = Readonly<Record<string, TensorData | GpuBufferLike>>;
+export type ArrayTargets = Readonly<Record<string, TensorData>>;
+
+type OutputIn<Target> = Target extends GpuBufferLike ? GpuTensor<Target> : Tensor;
+
+/** An output that went to a GPU buffer is a `GpuTensor`. */
+export type OutputsIn<Into extends Targets> = Into extends ArrayTargets
+  ? Outputs
+  : { -readonly [Name in keyof Into]: OutputIn<Into[Name]> } & (string extends keyof Into ? unknown : Outputs);
+
+export interface RunOptions<Into extends Targets = ArrayTargets> {
   signal?: AbortSignal;
-  /** Arrays, by output name, to fill in place of new ones. */
-  into?: Readonly<Record<string, TensorData>>;
+  /** Arrays, by output name, to fill in place of new ones; or buffers of the session's `device`, which are not read back. */
+  into?: Into;
 }
 
-export interface RunImageOptions extends Omit<ImageOptions, 'into'>, RunOptions {
+export interface RunImageOptions<Into extends Targets = ArrayTargets>
+  extends Omit<ImageOptions, 'into'>, RunOptions<Into> {
   /** Which input is the image, where several could be. */
   input?: string;
   /** The model's other inputs. */
   inputs?: Inputs;
 }
 
-export interface ImageResult {
+export interface ImageResult<Into extends Targets = ArrayTargets> {
   /** With `regions`, the first axis of each counts the regions. */
-  outputs: Outputs;
+  outputs: OutputsIn<Into>;
   /** With `regions`, that of the first. */
   transform: Transform;
   /** One for each region. */
@@ -80,7 +92,7 @@ export interface ImageResult {
 /** A video element, a MediaStream or a video track. It is structural, so that Node needs no DOM types. */
 export type VideoSource = { readonly videoWidth: number } | { getVideoTracks(): unknown[] } | { readonly kind: string };
 
-export interface StreamResult extends ImageResult {
+export interface StreamResult<Into extends Targets = ArrayTargets> extends ImageResult<Into> {
   /** The VideoFrame that the model saw. It is closed at the next iteration. */
   frame: typeof globalThis extends { VideoFrame: { prototype: infer Frame } } ? Frame : unknown;
   /** The frame's, in microseconds. */

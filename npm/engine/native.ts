@@ -1,7 +1,7 @@
 // The types of what bindings/ exports. Calls that can fail go through Engine.call.
 import type { ErrorCode } from '../errors.js';
 import type { GpuOptions } from '../gpu/access.js';
-import type { BatchRecord, GpuSettings } from '../gpu/records.js';
+import type { BatchRecord, GpuSettings, Routes } from '../gpu/records.js';
 import type { RunnerOptions } from '../runner.js';
 import type { DType } from '../tensor.js';
 import type { ProfileStep, SessionInfo, TelemetryEvent, TensorInfo } from '../types.js';
@@ -55,6 +55,8 @@ export interface NativeSession extends NativeObject {
   advance(milliseconds: number): number;
   liveBatches(): number[];
   batch(id: number): BatchRecord;
+  /** After `bind`: keeps these inputs and outputs on the device where it can, until `cancel`. */
+  routeOnDevice(inputs: number[], outputs: number[]): Routes;
   /** Gives the address of a constant buffer's contents, which it puts into `target`. */
   fillBuffer(id: number, target: NativeBuffer): number;
   moveToCpu(): void;

@@ -1,18 +1,28 @@
 // One batch on a device. All is made beforehand, so that a run only uploads, encodes, submits and maps.
 import type { Device } from './device.js';
-import type { BatchRecord, BufferRecord, TransferRecord } from './records.js';
+import type { BatchRecord, BufferRecord, Route, TransferRecord } from './records.js';
 import { COPY_DST, COPY_SRC, MAP_READ, MAP_WRITE, UNIFORM } from './usage.js';
 
 /** The default alignment of uniform bindings. */
 const UNIFORM_ALIGNMENT = 256;
 /** Above this much for one submit, Dawn's `writeBuffer` is ten times as slow as a kept staging buffer. */
-const MAX_WRITTEN_BYTES = 4 << 20;
+export const MAX_WRITTEN_BYTES = 4 << 20;
 
 interface Transfer extends Omit<TransferRecord, 'buffer'> {
   buffer: GPUBuffer;
-  /** In the buffer through which all transfers of one direction go. */
-  offset: number;
 }
+
+/** Work on the device's side of a transfer. */
+export interface Detour extends Pick<Route, 'transfer' | 'replacesTransfer'> {
+  encode: (encoder: GPUCommandEncoder, buffer: GPUBuffer) => void;
+}
+
+export interface Detours {
+  uploads: Detour[];
+  readbacks: Detour[];
+}
+
+const NO_DETOURS: Detours = { uploads: [], readbacks: [] };
 
 interface Dispatch {
   pipeline?: GPUComputePipeline;
@@ -22,6 +32,23 @@ interface Dispatch {
 
 const totalOf = (transfers: Transfer[]): number => transfers.reduce((sum, { bytes }) => sum + bytes, 0);
 
+/** Encodes the detours, and gives the transfers that are still needed. */
+function takeDetours(encoder: GPUCommandEncoder, transfers: Transfer[], detours: Detour[]): Transfer[] {
+  for (const { transfer, encode } of detours) encode(encoder, (transfers[transfer] as Transfer).buffer);
+  return transfers.filter(
+    (_, i) => !detours.some(({ transfer, replacesTransfer }) => replacesTransfer && transfer === i),
+  );
+}
+
+/** Transfers follow each other in the buffer through which all of one direction go. */
+function forEachPacked(transfers: Transfer[], visit: (transfer: Transfer, offset: number) => void): void {
+  let offset = 0;
+  for (const transfer of transfers) {
+    visit(transfer, offset);
+    offset += transfer.bytes;
+  }
+}
+
 export class Batch {
   /** It can be submitted once this has resolved. */
   readonly compiled: Promise<unknown>;
@@ -30,26 +57,17 @@ export class Batch {
   readonly #readbacks: Transfer[];
   readonly #dispatches: Dispatch[];
   readonly #uniforms: GPUBuffer;
-  readonly #inbound: GPUBuffer | undefined;
+  #inbound: GPUBuffer | undefined;
   readonly #outbound: GPUBuffer;
+  /** What the last submit put into `#outbound`. */
+  #awaited: Transfer[] = [];
 
   constructor(device: Device, record: BatchRecord, bufferOf: (record: BufferRecord) => GPUBuffer) {
     const gpu = (this.#gpu = device.gpu);
-    const transfersOf = (records: TransferRecord[]): Transfer[] => {
-      let end = 0;
-      return records.map(({ buffer, address, bytes }) => ({
-        buffer: bufferOf(buffer),
-        address,
-        bytes,
-        offset: (end += bytes) - bytes,
-      }));
-    };
+    const transfersOf = (records: TransferRecord[]): Transfer[] =>
+      records.map((transfer) => ({ ...transfer, buffer: bufferOf(transfer.buffer) }));
     this.#uploads = transfersOf(record.uploads);
     this.#readbacks = transfersOf(record.readbacks);
-    const size = totalOf(this.#uploads);
-    if (size > MAX_WRITTEN_BYTES && size <= gpu.limits.maxBufferSize) {
-      this.#inbound = gpu.createBuffer({ size, usage: MAP_WRITE | COPY_SRC, mappedAtCreation: true });
-    }
     // It is mapped even with nothing in it, since that tells when the work is done, or that the device is lost.
     this.#outbound = gpu.createBuffer({ size: Math.max(totalOf(this.#readbacks), 4), usage: MAP_READ | COPY_DST });
 
@@ -79,11 +97,11 @@ export class Batch {
   }
 
   /** Resolves once `collect` can be called. With `timestamps`, each dispatch writes two. */
-  submit(heap: ArrayBufferLike, timestamps?: GPUQuerySet): Promise<unknown> {
+  submit(heap: ArrayBufferLike, detours = NO_DETOURS, timestamps?: GPUQuerySet): Promise<unknown> {
     // A run that was aborted has not collected its results.
     this.#outbound.unmap();
     const encoder = this.#gpu.createCommandEncoder();
-    this.#upload(encoder, heap);
+    const staging = this.#upload(encoder, heap, takeDetours(encoder, this.#uploads, detours.uploads));
     let pass: GPUComputePassEncoder | undefined;
     for (const [i, { pipeline, bindGroup, grid }] of this.#dispatches.entries()) {
       if (timestamps) pass?.end();
@@ -100,17 +118,21 @@ export class Batch {
       pass.dispatchWorkgroups(...grid);
     }
     pass?.end();
-    for (const { buffer, offset, bytes } of this.#readbacks)
-      encoder.copyBufferToBuffer(buffer, 0, this.#outbound, offset, bytes);
+    this.#awaited = takeDetours(encoder, this.#readbacks, detours.readbacks);
+    forEachPacked(this.#awaited, ({ buffer, bytes }, offset) =>
+      encoder.copyBufferToBuffer(buffer, 0, this.#outbound, offset, bytes),
+    );
     this.#gpu.queue.submit([encoder.finish()]);
-    const done = this.#readbacks.length > 0 ? undefined : this.#gpu.queue.onSubmittedWorkDone();
-    return Promise.all([this.#outbound.mapAsync(MAP_READ), this.#inbound?.mapAsync(MAP_WRITE), done]);
+    const done = this.#awaited.length > 0 ? undefined : this.#gpu.queue.onSubmittedWorkDone();
+    const mapped = this.#outbound.mapAsync(MAP_READ, 0, Math.max(totalOf(this.#awaited), 4));
+    return Promise.all([mapped, staging?.mapAsync(MAP_WRITE), done]);
   }
 
   collect(heap: ArrayBufferLike): void {
-    const mapped = this.#outbound.getMappedRange();
-    for (const { address, offset, bytes } of this.#readbacks)
-      new Uint8Array(heap, address, bytes).set(new Uint8Array(mapped, offset, bytes));
+    const mapped = this.#outbound.getMappedRange(0, totalOf(this.#awaited));
+    forEachPacked(this.#awaited, ({ address, bytes }, offset) =>
+      new Uint8Array(heap, address, bytes).set(new Uint8Array(mapped, offset, bytes)),
+    );
     this.#outbound.unmap();
   }
 
@@ -118,10 +140,15 @@ export class Batch {
     for (const buffer of [this.#uniforms, this.#inbound, this.#outbound]) buffer?.destroy();
   }
 
-  #upload(encoder: GPUCommandEncoder, heap: ArrayBufferLike): void {
-    const staging = this.#inbound;
+  /** Gives the staging buffer, if it used one. */
+  #upload(encoder: GPUCommandEncoder, heap: ArrayBufferLike, uploads: Transfer[]): GPUBuffer | undefined {
+    const size = totalOf(this.#uploads);
+    const staging =
+      totalOf(uploads) > MAX_WRITTEN_BYTES && size <= this.#gpu.limits.maxBufferSize
+        ? (this.#inbound ??= this.#gpu.createBuffer({ size, usage: MAP_WRITE | COPY_SRC, mappedAtCreation: true }))
+        : undefined;
     const mapped = staging && new Uint8Array(staging.getMappedRange());
-    for (const { buffer, address, offset, bytes } of this.#uploads) {
+    forEachPacked(uploads, ({ buffer, address, bytes }, offset) => {
       const data = new Uint8Array(heap as ArrayBuffer, address, bytes);
       if (staging && mapped) {
         mapped.set(data, offset);
@@ -129,7 +156,8 @@ export class Batch {
       } else {
         this.#gpu.queue.writeBuffer(buffer, 0, data);
       }
-    }
+    });
     staging?.unmap();
+    return staging;
   }
 }

@@ -6,6 +6,9 @@ import { COMPUTE_STAGE } from './usage.js';
 
 const OPTIONAL_FEATURES: GPUFeatureName[] = ['shader-f16', 'timestamp-query'];
 
+/** Without bindings, the layout is automatic. */
+type Program = Pick<DispatchRecord, 'code'> & Partial<Pick<DispatchRecord, 'bindings'>>;
+
 const devices = new WeakMap<GpuAccess['source'], Promise<Device>>();
 
 export class Device {
@@ -19,7 +22,7 @@ export class Device {
   }
 
   /** An automatic layout would leave out the bindings that a shader declares and does not use. */
-  layoutOf({ bindings }: DispatchRecord): GPUBindGroupLayout {
+  layoutOf({ bindings }: Pick<DispatchRecord, 'bindings'>): GPUBindGroupLayout {
     const types = [
       'uniform' as const,
       ...bindings.map(({ isWritten }) => (isWritten ? 'storage' : 'read-only-storage')),
@@ -33,19 +36,21 @@ export class Device {
     return layout;
   }
 
-  pipelineOf(dispatch: DispatchRecord): Promise<GPUComputePipeline> {
+  pipelineOf(dispatch: Program): Promise<GPUComputePipeline> {
     const pipeline = this.#pipelines.get(dispatch.code) ?? this.#compile(dispatch);
     this.#pipelines.set(dispatch.code, pipeline);
     return pipeline;
   }
 
-  async #compile(dispatch: DispatchRecord): Promise<GPUComputePipeline> {
-    const module = this.gpu.createShaderModule({ code: dispatch.code });
-    const layout = this.gpu.createPipelineLayout({ bindGroupLayouts: [this.layoutOf(dispatch)] });
+  async #compile({ code, bindings }: Program): Promise<GPUComputePipeline> {
+    const module = this.gpu.createShaderModule({ code });
+    const layout = bindings
+      ? this.gpu.createPipelineLayout({ bindGroupLayouts: [this.layoutOf({ bindings })] })
+      : 'auto';
     try {
       return await this.gpu.createComputePipelineAsync({ layout, compute: { module, entryPoint: 'main' } });
     } catch (error) {
-      this.#pipelines.delete(dispatch.code);
+      this.#pipelines.delete(code);
       throw error;
     }
   }

@@ -1,17 +1,26 @@
 // Carries out the batches of one session, and keeps the device's objects in step with its plans.
 import type { Engine } from '../engine/engine.js';
-import type { NativeSession } from '../engine/native.js';
+import type { NativeBinding, NativeSession } from '../engine/native.js';
+import { OcellusError } from '../errors.js';
 import { awaited, type Job } from '../job-queue.js';
 import type { GpuAccess } from './access.js';
 import { Batch } from './batch.js';
+import { CallerBuffers } from './caller-buffers.js';
 import { deviceOf, type Device } from './device.js';
+import { Exchange, type Traffic } from './exchange.js';
+import { Pictures } from './pictures.js';
 import type { BufferRecord } from './records.js';
+import { Spares } from './spares.js';
 import { timeDispatches } from './timer.js';
 import { COPY_DST, COPY_SRC, STORAGE } from './usage.js';
 
 export class Executor {
   /** While it is an array, each batch adds the milliseconds of its dispatches. */
   timings: number[][] | undefined;
+  pictures: Pictures;
+  /** Present on the caller's device, which is never replaced. */
+  readonly callerBuffers: CallerBuffers | undefined;
+  #spares: Spares;
   readonly #batches = new Map<number, { batch: Batch; buffers: Set<number> }>();
   readonly #buffers = new Map<number, GPUBuffer>();
 
@@ -20,7 +29,11 @@ export class Executor {
     private readonly native: NativeSession,
     private readonly source: GpuAccess['source'],
     private device: Device,
-  ) {}
+  ) {
+    this.pictures = new Pictures(engine, device);
+    this.#spares = new Spares(device.gpu);
+    this.callerBuffers = source === device.gpu ? new CallerBuffers(device, this.#spares) : undefined;
+  }
 
   /** The plan that the session has already is ready to run by the time that this resolves. */
   static async start(engine: Engine, native: NativeSession, source: GpuAccess['source']): Promise<Executor> {
@@ -37,29 +50,43 @@ export class Executor {
   async reconnect(): Promise<void> {
     this.release();
     this.device = await deviceOf(this.source);
+    this.pictures = new Pictures(this.engine, this.device);
+    this.#spares = new Spares(this.device.gpu);
   }
 
-  *run(id: number): Job<void> {
+  /** It also serves a session that has moved to the CPU. */
+  exchange(binding: NativeBinding, traffic: Traffic, isOnGpu: boolean): Exchange {
+    return new Exchange(this.engine, isOnGpu ? this.native : undefined, this.device, this.#spares, binding, traffic);
+  }
+
+  *run(id: number, exchange?: Exchange): Job<void> {
     if (!this.#batches.has(id)) yield* awaited(this.#catchUp());
     const batch = this.#batches.get(id)?.batch as Batch;
-    const submit = (timestamps?: GPUQuerySet): Promise<unknown> => batch.submit(this.engine.heap, timestamps);
+    const submit = (timestamps?: GPUQuerySet): Promise<unknown> =>
+      batch.submit(this.engine.heap, exchange?.detoursOf(id), timestamps);
     const { timings } = this;
     const timed = async (): Promise<unknown> =>
       timings?.push(await timeDispatches(this.device.gpu, batch.dispatchCount, submit));
-    yield* awaited(this.#checked(timings ? timed : submit));
+    yield* awaited(this.#checked(timings ? timed : submit, exchange));
     batch.collect(this.engine.heap);
   }
 
   release(): void {
     this.#keepOnly([]);
+    this.pictures.release();
   }
 
-  /** After a failure nothing on the device is trusted: the next run makes it all again. */
-  async #checked(work: () => Promise<unknown>): Promise<void> {
+  dispose(): void {
+    this.release();
+    this.#spares.close();
+  }
+
+  /** After a failure that is not the caller's, nothing on the device is trusted: the next run makes it all again. */
+  async #checked(work: () => Promise<unknown>, exchange?: Exchange): Promise<void> {
     try {
-      await this.device.checked(work);
+      await (exchange ?? this.device).checked(work);
     } catch (error) {
-      this.release();
+      if (!(error instanceof OcellusError && error.code === 'INVALID_INPUT')) this.release();
       throw error;
     }
   }

@@ -27,6 +27,24 @@ export interface BatchRecord {
   readbacks: TransferRecord[];
 }
 
+/** How an input or output stays on the device for one run. */
+export interface Route {
+  /** Among the model's inputs or outputs. */
+  index: number;
+  batch: number;
+  /** Among the batch's uploads or readbacks. */
+  transfer: number;
+  offset: number;
+  bytes: number;
+  /** If not, the transfer still happens, for another output that lies in it. */
+  replacesTransfer: boolean;
+}
+
+export interface Routes {
+  inputs: Route[];
+  outputs: Route[];
+}
+
 /** What the engine must know of a device in order to plan for it. */
 export interface GpuSettings {
   maxBufferBytes: number;

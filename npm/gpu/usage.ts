@@ -8,3 +8,6 @@ export const UNIFORM = 0x40;
 export const STORAGE = 0x80;
 export const QUERY_RESOLVE = 0x200;
 export const COMPUTE_STAGE = 0x4;
+export const TEXTURE_COPY_DST = 0x2;
+export const TEXTURE_BINDING = 0x4;
+export const RENDER_ATTACHMENT = 0x10;

@@ -1,7 +1,7 @@
 // What differs between browsers and Node. The folders beside this file have the same modules, and
 // the build points '#host/' at one of them.
 
-export type Post = (message: unknown, transfer?: ArrayBuffer[]) => void;
+export type Post = (message: unknown, transfer?: Transferable[]) => void;
 
 export interface WorkerListeners {
   message(message: unknown): void;

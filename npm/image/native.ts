@@ -1,7 +1,7 @@
 // The types of what bindings/image.cpp and bindings/image_process.cpp export.
 import type { NativeModule, NativeObject } from '../engine/native.js';
 import type { Settings } from './options.js';
-import type { Pixels } from './pixels.js';
+import type { PixelForm } from './pixels.js';
 import type { ProcessImage, ProcessSettings } from './process-options.js';
 import type { ImageSize } from './types.js';
 
@@ -21,9 +21,20 @@ export interface NativeImagePlan extends NativeStaging {
   sourceSize: ImageSize;
 }
 
+/** As src/backend/webgpu/picture_shader.h has it. */
+export interface NativePictureShader {
+  code: string;
+  /** An address. */
+  table: number;
+  tableBytes: number;
+  grid: [number, number];
+}
+
 export interface NativeImageJob extends NativeObject {
-  /** Checks the sizes, and reads no pixel. */
-  prepare(pixels: Pixels, settings: Settings): NativeImagePlan;
+  /** Checks the sizes, and reads no pixel. Without data, the plan has no staging. */
+  prepare(pixels: PixelForm, settings: Settings): NativeImagePlan;
+  /** Nothing where the job does not suit a GPU. */
+  shader(): NativePictureShader | undefined;
   /** Gives the address of the tensor, which is the job's own where `address` is 0. */
   write(region: number, address: number): number;
 }

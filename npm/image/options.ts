@@ -51,6 +51,7 @@ export const RULES: Readonly<Record<keyof ImageOptions, Rule>> = {
     (value) => Number.isSafeInteger(value) && (value as number) % 90 === 0,
   ],
   mirror: BOOLEAN,
+  colorConversion: oneOf('engine', 'browser'),
   into: ['a typed array', (value) => ArrayBuffer.isView(value)],
 };
 

@@ -2,7 +2,7 @@
 import { classOf, isRecord, quoteAll } from '../checks.js';
 import { invalidInput } from '../errors.js';
 import { holds } from '../tensor.js';
-import type { ImageSize, RawFormat, RawImage } from './types.js';
+import type { ImageOptions, ImageSize, RawFormat, RawImage } from './types.js';
 
 type YuvMatrix = 'bt601' | 'bt709' | 'bt2020';
 
@@ -18,6 +18,21 @@ export interface Pixels {
   rotation?: number;
   flip?: boolean;
   shownSize?: ImageSize;
+}
+
+/** All but the bytes, which a texture has in their place. */
+export type PixelForm = Omit<Pixels, 'data'> & { data?: Pixels['data'] };
+
+/** A browser's image that was captured for a GPU. It is ours to close. */
+export interface Drawable {
+  drawable: VideoFrame | ImageBitmap;
+}
+
+export type Picture = Pixels | Drawable;
+
+export interface Reading extends Pick<ImageOptions, 'colorConversion'> {
+  /** A browser's image may come as a `Drawable`. */
+  forGpu?: boolean;
 }
 
 const YUV_FORMATS: readonly unknown[] = ['NV12', 'NV21', 'I420'];

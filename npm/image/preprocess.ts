@@ -43,7 +43,7 @@ export async function preprocess(
   options: ImageOptions = {},
 ): Promise<PreprocessResult | RegionsResult> {
   const settings = settingsFrom(options);
-  const read = readImage(source);
+  const read = readImage(source, settings);
   const borrowed = 'data' in read;
   const pixels = borrowed ? read : await read;
   const running = runningEngine();

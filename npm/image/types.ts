@@ -108,6 +108,11 @@ export interface ImageOptions<Type extends ImageDType = ImageDType> {
   rotate?: 0 | 90 | 180 | 270 | -90 | -180 | -270;
   /** Flips from left to right, after `rotate`. */
   mirror?: boolean;
+  /**
+   * Who turns a video frame's YUV into RGB. The default, `'engine'`, gives the same colours everywhere.
+   * With `'browser'` they vary, but a GPU session takes the frame as a texture, and never reads its pixels.
+   */
+  colorConversion?: 'engine' | 'browser';
   /** An array of the tensor's type and length, to fill in place of a new one. */
   into?: ImageArrays[Type];
 }

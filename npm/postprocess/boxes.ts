@@ -1,6 +1,7 @@
 import { checkOptions, oneOf, POSITIVE_INTEGER, type Rule } from '../checks.js';
 import { invalidInput } from '../errors.js';
-import { valuesOf, withArrays, type Numbers } from './workspace.js';
+import type { Numbers } from './types.js';
+import { valuesOf, withArrays } from './workspace.js';
 
 export interface SuppressionOptions {
   format: 'xyxy' | 'yxyx' | 'xywh' | 'cxcywh';

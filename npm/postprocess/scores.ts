@@ -1,7 +1,8 @@
 import { checkOptions } from '../checks.js';
 import { invalidInput } from '../errors.js';
 import { Tensor } from '../tensor.js';
-import { valuesOf, withArrays, type Numbers } from './workspace.js';
+import type { Numbers } from './types.js';
+import { valuesOf, withArrays } from './workspace.js';
 
 const product = (sizes: readonly number[]): number => sizes.reduce((count, size) => count * size, 1);
 

@@ -3,11 +3,9 @@ import { classOf, isRecord } from '../checks.js';
 import { getEngine, runningEngine, type Engine } from '../engine/engine.js';
 import type { NativeBuffer } from '../engine/native.js';
 import { invalidInput } from '../errors.js';
-import { checkShape, type TensorLike } from '../tensor.js';
+import { checkShape } from '../tensor.js';
 import type { NativePostprocessing } from './native.js';
-
-/** A tensor, or a list of numbers, which counts as a vector. */
-export type Numbers = TensorLike | ArrayLike<number>;
+import type { Numbers } from './types.js';
 
 export interface Values {
   data: ArrayLike<number>;

@@ -47,7 +47,7 @@ export class WorkerClient {
   async send<Result>(
     session: number,
     command: Command,
-    transfer: ArrayBuffer[] = [],
+    transfer: Transferable[] = [],
     signal?: AbortSignal,
   ): Promise<Result> {
     if (this.#failure) throw this.#failure;

@@ -4,7 +4,7 @@ import { connectToParent } from '#host/parent.js';
 import { getEngine } from '../engine/engine.js';
 import { messageOf, OcellusError } from '../errors.js';
 import { LocalRunner } from '../local-runner.js';
-import { copyOf, type Results } from '../runner.js';
+import { copyOf, release, type Results } from '../runner.js';
 import type { TelemetryEvent } from '../types.js';
 import { buffersOf, type Command, type Reply, type Request } from './protocol.js';
 
@@ -56,6 +56,7 @@ async function answer(request: Request): Promise<void> {
     } satisfies Reply);
   } finally {
     abortableRuns.delete(id);
+    if (command.type === 'run') release(command.request);
   }
 }
 

@@ -21,3 +21,12 @@ export type Reply =
 export function buffersOf(tensors: { data: ArrayBufferView }[]): ArrayBuffer[] {
   return tensors.map(({ data }) => data.buffer as ArrayBuffer);
 }
+
+/** Of a request that was captured. */
+export function transferablesOf({ inputs, image }: RunRequest): Transferable[] {
+  const parts = image ? [...inputs, image.picture] : inputs;
+  return [
+    ...buffersOf(parts.filter((part) => 'data' in part)),
+    ...parts.flatMap((part) => ('drawable' in part ? [part.drawable] : [])),
+  ];
+}

@@ -13,7 +13,7 @@ import {
 } from '../runner.js';
 import type { ProfileStep } from '../types.js';
 import type { WorkerClient } from './client.js';
-import { buffersOf } from './protocol.js';
+import { transferablesOf } from './protocol.js';
 
 export class RemoteRunner implements Runner {
   private constructor(
@@ -48,7 +48,7 @@ export class RemoteRunner implements Runner {
   // Copies are transferred, since posting a view would clone all of its buffer, or share it.
   async run<Result>(given: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
     const request = capture(given);
-    const transfer = buffersOf(request.image ? [...request.inputs, request.image.pixels] : request.inputs);
+    const transfer = transferablesOf(request);
     return collect(
       await this.worker.send(this.session, { type: 'run', request, abortable: Boolean(signal) }, transfer, signal),
     );
@@ -56,7 +56,7 @@ export class RemoteRunner implements Runner {
 
   profile(given: RunRequest): Promise<ProfileStep[]> {
     const request = capture(given);
-    return this.worker.send(this.session, { type: 'profile', request }, buffersOf(request.inputs));
+    return this.worker.send(this.session, { type: 'profile', request }, transferablesOf(request));
   }
 
   reset(): Promise<void> {

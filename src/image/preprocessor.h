@@ -51,13 +51,19 @@ class Preprocessor {
   /// `holdsEarlierRun`, untouched since, its padding may be left as it is.
   void run(const uint8_t* pixels, void* tensor, size_t region = 0, bool holdsEarlierRun = false);
 
- private:
   /// A warp that fills an area of a tensor. The rest is padding.
   struct Crop {
     Warper warper;
     Area area;
   };
 
+  /// The stages, for a device that does the same work. Where there is a resizer, a crop picks from its result.
+  const Picture& picture() const { return picture_; }
+  const std::optional<Resizer>& resizer() const { return resizer_; }
+  const std::vector<Crop>& crops() const { return crops_; }
+  const TensorWriter& writer() const { return writer_; }
+
+ private:
   void planResize(const Options& options);
   void planRegion(const Quadrilateral& region, const Options& options);
   void planWarp(const Matrix& toTensor, const Area& area, const Options& options);

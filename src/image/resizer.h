@@ -18,6 +18,14 @@ class Resizer {
  public:
   Resizer(const Picture& picture, const Placement& placement, Sampling sampling);
 
+  const Placement& placement() const { return placement_; }
+  const Taps& columns() const { return columns_; }
+  const Taps& rows() const { return rows_; }
+  /// Whether the first pass ends in whole levels.
+  bool roundsBetweenPasses() const { return antialias_; }
+  /// Whether the first pass is the vertical one.
+  bool blendsFirst() const { return blendsFirst_; }
+
   /// Rows that are not read may hold anything.
   bool readsRow(int32_t y) const { return rows_.reads(y); }
 

@@ -39,6 +39,8 @@ class Taps {
   /// Whether the pixel is the mean of two.
   bool isHalfway(int32_t pixel) const { return window(pixel).count == 2 && weightsOf(pixel)[0] == 1 << (kBits - 1); }
   Window window(int32_t pixel) const { return windows_.as<Window>()[pixel]; }
+  /// With `kBits`.
+  int32_t weight(int32_t pixel, int32_t tap) const { return weightsOf(pixel)[tap]; }
   /// Writes the weights with `kShortBits`. Rounding errors are carried along, and so do not add up.
   void shortWeights(int32_t pixel, int16_t* result) const;
   /// Writes the weights with all their bits, from the place of tap `firstTap` on. A pair of taps takes

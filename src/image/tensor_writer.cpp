@@ -71,6 +71,15 @@ std::array<int32_t, 4> TensorWriter::shape() const {
   return {1, size_.height, size_.width, channels};
 }
 
+TensorWriter::ChannelRule TensorWriter::ruleOf(size_t channel) const {
+  const bool planar = layout_ == Layout::Nchw;
+  const Quad& quad = quads_[planar ? channel : 0];
+  const size_t lane = planar ? 0 : channel;
+  const uint8_t byte = quad.bytes[lane];
+  if (dtype_ == DType::Float32 || quantizes_) return {byte, padding_.data()[byte], quad.gain[lane], quad.bias[lane]};
+  return {byte, padding_.data()[byte], 1, dtype_ == DType::Int8 ? -128.0F : 0};
+}
+
 template <class Element, bool kNormalizes>
 OCELLUS_KERNEL void TensorWriter::writeQuads(const Quad& quad, const uint8_t* rgba, size_t pixels,
                                              Element* output) const {

@@ -55,6 +55,19 @@ class TensorWriter {
   /// Whether `write` does more than `store`.
   bool computesLuma() const { return channels_ == 1; }
 
+  /// A channel's value is level × gain + bias, where the level is that byte of a pixel, or the padding.
+  struct ChannelRule {
+    uint8_t byte;
+    uint8_t padding;
+    float gain;
+    float bias;
+  };
+
+  ChannelRule ruleOf(size_t channel) const;
+  size_t channels() const { return channels_; }
+  Layout layout() const { return layout_; }
+  DType dtype() const { return dtype_; }
+
   /// Fills the columns from `begin` to `end`. `rgba` is a Buffer's, and may be changed.
   void write(void* tensor, int32_t row, int32_t begin, int32_t end, uint8_t* rgba) const;
   /// The same, but a single channel takes its byte as it is, where `write` gives it luma.

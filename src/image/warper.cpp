@@ -13,7 +13,7 @@ namespace {
 using namespace simd;
 
 /// A run has at most this many groups of four pixels.
-constexpr size_t kGroups = 32;
+constexpr size_t kGroups = Warper::kRunLength / kLanes;
 constexpr int kWeightBits = 14;
 constexpr int kMostTaps = 4;
 /// No tap of a position this far from the picture lies in it.
@@ -244,6 +244,8 @@ Warper::Warper(const Picture& picture, const Warp& warp) : picture_(picture), wa
     warp_.filter = Filter::Nearest;
 }
 
+int Warper::taps() const { return tapsOf(warp_.filter); }
+
 Area Warper::sourceOf(const Area& area) const {
   const Area whole{{0, picture_.size.width}, {0, picture_.size.height}};
   if (warp_.border == Border::Repeat) return whole;
@@ -271,7 +273,7 @@ Area Warper::sourceOf(const Area& area) const {
 }
 
 void Warper::sample(const uint8_t* pixels, int32_t row, Interval columns, uint8_t* result) const {
-  const int count = tapsOf(warp_.filter);
+  const int count = taps();
   const auto gatherRun = isYuv(picture_.format) ? gatherYuv : gatherPacked;
   Positions xs;
   Positions ys;

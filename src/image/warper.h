@@ -37,7 +37,15 @@ struct Warp {
 
 class Warper {
  public:
+  /// A pixel's position is reached in float32 from the first of its run, which has this many.
+  static constexpr int32_t kRunLength = 128;
+
   Warper(const Picture& picture, const Warp& warp);
+
+  /// As it is sampled: the matrix may have lost a factor, and the filter be a simpler one with the same results.
+  const Warp& warp() const { return warp_; }
+  /// The taps along each axis.
+  int taps() const;
 
   /// The pixels of the picture on which those of an area of the result depend, and a few more.
   Area sourceOf(const Area& area) const;

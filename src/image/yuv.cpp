@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kFactorBits = 13;
 /// The fraction bits of the terms that make up a channel.
-constexpr int kTermBits = kFactorBits - 8;
+constexpr int kTermBits = kFactorBits - kDroppedYuvBits;
 
 struct Factors {
   int16_t luma, redFromV, greenFromU, greenFromV, blueFromU;
@@ -148,6 +148,16 @@ OCELLUS_KERNEL void convertColumns(const YuvRow& row, const int32_t* columns, in
 }
 
 }  // namespace
+
+ColorMatrix rowMatrixOf(ColorSpace space) {
+  const auto [luma, redFromV, greenFromU, greenFromV, blueFromU] =
+      kFactors[static_cast<size_t>(space.matrix)][space.fullRange];
+  const uint8_t black = space.fullRange ? 0 : 16;
+  return {{{{luma, 0, redFromV}, {luma, -greenFromU, -greenFromV}, {luma, blueFromU, 0}}},
+          kFactorBits,
+          true,
+          {black, 128, 128}};
+}
 
 YuvRow::YuvRow(const Picture& picture, const uint8_t* pixels, int32_t row)
     : y(pixels + picture.planes[0].offsetOfRow(row)),

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "image/color.h"
 #include "image/picture.h"
 
 namespace ocellus::image {
@@ -20,6 +21,10 @@ struct YuvRow {
   int32_t chromaStep;
   ColorSpace colorSpace;
 };
+
+/// What rows are converted by. The luma term and the chroma term each lose `kDroppedYuvBits` before they are added.
+ColorMatrix rowMatrixOf(ColorSpace space);
+inline constexpr int kDroppedYuvBits = 8;
 
 /// `first` is even.
 void convertYuvRun(const YuvRow& row, int32_t first, int32_t count, uint8_t* rgba);

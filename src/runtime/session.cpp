@@ -145,6 +145,13 @@ std::span<const Tensor> Session::outputs() const {
       .first(model_.outputs.size());
 }
 
+webgpu::Routes Session::routeOnDevice(std::span<const size_t> inputs, std::span<const size_t> outputs) {
+  requireInput(bound_ && ledger_, "no plan is bound on the GPU");
+  // The outputs of a first stage are not the model's.
+  if (bound_->rest) outputs = {};
+  return webgpu::routeOnDevice(bound_->placed.plan, inputs, outputs, *ledger_);
+}
+
 std::vector<const Plan*> Session::plans() const {
   std::vector<const Plan*> plans;
   if (execution_) {
@@ -192,6 +199,7 @@ Progress Session::advance(double milliseconds) {
 void Session::cancel() {
   if (running_) report("run", Status::kCancelled);
   running_ = false;
+  if (ledger_) ledger_->bypassed.clear();
 }
 
 void Session::reset() {

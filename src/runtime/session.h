@@ -1,6 +1,7 @@
 // A loaded model: all that the bindings see of the engine.
 #pragma once
 
+#include "backend/webgpu/schedule.h"
 #include "backend/webgpu/webgpu_backend.h"
 #include "import/model.h"
 #include "runtime/execution.h"
@@ -48,6 +49,8 @@ class Session {
   /// from run to run. If not, each run needs a `bind`, and only then are the outputs known.
   bool isFixed() const { return bound_ && !bound_->rest && states_.empty(); }
   std::span<const Tensor> outputs() const;
+  /// On the GPU, after `bind`: keeps these inputs and outputs on the device where it can, until `cancel`.
+  webgpu::Routes routeOnDevice(std::span<const size_t> inputs, std::span<const size_t> outputs);
   /// The plans of the last run, if a sink saw it, or else the one that is bound, if any.
   std::vector<const Plan*> plans() const;
 

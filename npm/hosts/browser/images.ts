@@ -1,15 +1,19 @@
 // The image objects of browsers. What goes wrong here is thrown as the reason alone; the caller names the source.
 import { classOf } from '../../checks.js';
 import { takeFrameBytes } from '../../image/frame-bytes.js';
-import { isYuv, yuvMatrixOf, type Pixels } from '../../image/pixels.js';
+import { isYuv, yuvMatrixOf, type Picture, type Pixels, type Reading } from '../../image/pixels.js';
 
 const RGB_FRAME_FORMATS: readonly unknown[] = ['RGBA', 'RGBX', 'BGRA', 'BGRX'];
 
 let spareContext: OffscreenCanvasRenderingContext2D | undefined;
 
+function checkSize(width: number, height: number): void {
+  if (!width || !height) throw new Error('it has no pixels: it is empty, closed or transferred');
+}
+
 /** Draws at full size, because each browser scales in its own way. */
 function draw(image: CanvasImageSource, width: number, height: number): Pixels {
-  if (!width || !height) throw new Error('it has no pixels: it is empty, closed or transferred');
+  checkSize(width, height);
   const context = spareContext ?? new OffscreenCanvas(width, height).getContext('2d', { willReadFrequently: true });
   if (!context) throw new Error('the browser gave no canvas to draw it on');
   // An image from another origin taints a canvas for good, so only one that worked is kept.
@@ -23,16 +27,27 @@ function draw(image: CanvasImageSource, width: number, height: number): Pixels {
   return { data, width, height, format: 'RGBA' };
 }
 
+/** A copy that stays wherever the browser keeps the image, with the colours that a canvas would leave. */
+async function snapshot(image: ImageBitmapSource, options?: ImageBitmapOptions): Promise<Picture> {
+  const bitmap = await createImageBitmap(image, { ...options, premultiplyAlpha: 'premultiply' });
+  // This throws for an image from another origin, as sending it to a worker would later.
+  return { drawable: structuredClone(bitmap, { transfer: [bitmap] }) };
+}
+
 /** Whether the engine knows the frame's planes. */
 function hasKnownPlanes({ format, colorSpace }: VideoFrame): boolean {
   return isYuv(format) ? yuvMatrixOf(colorSpace) !== undefined : RGB_FRAME_FORMATS.includes(format);
 }
 
 /** Closes the frame. */
-async function consumeFrame(frame: VideoFrame & { rotation?: number; flip?: boolean }): Promise<Pixels> {
+async function consumeFrame(
+  frame: VideoFrame & { rotation?: number; flip?: boolean },
+  { colorConversion }: Reading,
+): Promise<Pixels> {
   try {
     const { displayWidth, displayHeight, visibleRect, colorSpace, rotation, flip } = frame;
-    if (!visibleRect || !hasKnownPlanes(frame)) return draw(frame, displayWidth, displayHeight);
+    if (colorConversion === 'browser' || !visibleRect || !hasKnownPlanes(frame))
+      return draw(frame, displayWidth, displayHeight);
     // Not into the engine's memory, which could grow and so detach while the copy is under way.
     // By default this copies the visible rectangle, with dense planes that follow each other.
     const data = takeFrameBytes(frame.allocationSize());
@@ -53,29 +68,35 @@ async function consumeFrame(frame: VideoFrame & { rotation?: number; flip?: bool
   }
 }
 
-function readFrame(frame: VideoFrame): Promise<Pixels> {
+const takeFrame = (frame: VideoFrame, reading: Reading): Picture | Promise<Picture> =>
+  reading.forGpu ? { drawable: frame } : consumeFrame(frame, reading);
+
+function readFrame(frame: VideoFrame, reading: Reading): Picture | Promise<Picture> {
   if (!frame.codedWidth) throw new Error('it is closed');
-  return consumeFrame(frame.clone());
+  return takeFrame(frame.clone(), reading);
 }
 
-function readVideo(video: HTMLVideoElement): Pixels | Promise<Pixels> {
+function readVideo(video: HTMLVideoElement, reading: Reading): Picture | Promise<Picture> {
   if (video.readyState < video.HAVE_CURRENT_DATA || !video.videoWidth) {
     throw new Error(`it has no frame yet; wait for its 'loadeddata' event`);
   }
   if (typeof VideoFrame === 'undefined') return draw(video, video.videoWidth, video.videoHeight);
-  return consumeFrame(new VideoFrame(video));
+  return takeFrame(new VideoFrame(video), reading);
 }
 
-function readImageElement(image: HTMLImageElement): Pixels | Promise<Pixels> {
-  const drawLoaded = (): Pixels => {
-    if (!image.naturalWidth) throw new Error('it has no source, or its source failed to load');
-    return draw(image, image.naturalWidth, image.naturalHeight);
+function readImageElement(image: HTMLImageElement, { forGpu }: Reading): Picture | Promise<Picture> {
+  const drawLoaded = (): Picture | Promise<Picture> => {
+    const { naturalWidth: width, naturalHeight: height } = image;
+    if (!width) throw new Error('it has no source, or its source failed to load');
+    return forGpu ? snapshot(image, { resizeWidth: width, resizeHeight: height }) : draw(image, width, height);
   };
   return image.complete ? drawLoaded() : image.decode().then(drawLoaded);
 }
 
-export async function decodeImage(file: Uint8Array<ArrayBuffer> | Blob): Promise<Pixels> {
-  const bitmap = await createImageBitmap(ArrayBuffer.isView(file) ? new Blob([file]) : file);
+export async function decodeImage(file: Uint8Array<ArrayBuffer> | Blob, { forGpu }: Reading): Promise<Picture> {
+  const blob = ArrayBuffer.isView(file) ? new Blob([file]) : file;
+  if (forGpu) return snapshot(blob);
+  const bitmap = await createImageBitmap(blob);
   try {
     return draw(bitmap, bitmap.width, bitmap.height);
   } finally {
@@ -84,19 +105,20 @@ export async function decodeImage(file: Uint8Array<ArrayBuffer> | Blob): Promise
 }
 
 /** Undefined for anything that is not one of the browser's own kinds. */
-export function readHostImage(source: unknown): Pixels | Promise<Pixels> | undefined {
+export function readHostImage(source: unknown, reading: Reading): Picture | Promise<Picture> | undefined {
   switch (classOf(source)) {
     case 'VideoFrame':
-      return readFrame(source as VideoFrame);
+      return readFrame(source as VideoFrame, reading);
     case 'HTMLVideoElement':
-      return readVideo(source as HTMLVideoElement);
+      return readVideo(source as HTMLVideoElement, reading);
     case 'HTMLImageElement':
-      return readImageElement(source as HTMLImageElement);
+      return readImageElement(source as HTMLImageElement, reading);
     case 'HTMLCanvasElement':
     case 'OffscreenCanvas':
     case 'ImageBitmap': {
       const image = source as HTMLCanvasElement | OffscreenCanvas | ImageBitmap;
-      return draw(image, image.width, image.height);
+      checkSize(image.width, image.height);
+      return reading.forGpu ? snapshot(image) : draw(image, image.width, image.height);
     }
     case 'String':
     case 'URL':

@@ -4,5 +4,5 @@ import type { Post } from '../host.js';
 
 export function connectToParent(listener: (message: unknown) => void): Post {
   parentPort?.on('message', listener);
-  return (message, transfer) => parentPort?.postMessage(message, transfer);
+  return (message, transfer) => parentPort?.postMessage(message, transfer as ArrayBuffer[]);
 }

@@ -9,7 +9,7 @@ export function spawn(script: URL, listeners: WorkerListeners): WorkerHandle {
   worker.on('error', (error) => listeners.error(error.message));
   worker.on('exit', () => listeners.error('it has exited'));
   return {
-    post: (message, transfer) => worker.postMessage(message, transfer),
+    post: (message, transfer) => worker.postMessage(message, transfer as ArrayBuffer[]),
     keepAlive: (on) => (on ? worker.ref() : worker.unref()),
     terminate: () => void worker.terminate(),
   };

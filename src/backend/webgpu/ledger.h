@@ -10,6 +10,8 @@ class Ledger {
  public:
   /// The batch that a waiting run needs carried out.
   uint32_t pending = 0;
+  /// The transfers that this run leaves out, since the executor copies on the device instead.
+  std::vector<const Transfer*> bypassed;
 
   std::shared_ptr<Batch> addBatch();
   std::shared_ptr<const DeviceBuffer> addConstant(size_t bytes, std::function<void(uint8_t*)> fill);

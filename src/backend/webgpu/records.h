@@ -39,12 +39,25 @@ struct Transfer {
   Tensor host;
 };
 
+/// An input or output of a plan that the CPU has no other use for, so that it can stay on the device.
+struct Port {
+  /// Among the plan's inputs or outputs.
+  size_t index;
+  /// Among the batch's uploads or readbacks. Several outputs may lie in one.
+  size_t transfer;
+  /// As the device holds it.
+  size_t offset;
+  size_t bytes;
+};
+
 /// One submit: the uploads, the dispatches in order, and the readbacks.
 struct Batch {
   uint32_t id;
   std::vector<Transfer> uploads;
   std::vector<Dispatch> dispatches;
   std::vector<Transfer> readbacks;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
 };
 
 }  // namespace ocellus::webgpu

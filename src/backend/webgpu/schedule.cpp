@@ -15,15 +15,21 @@ namespace {
 struct BatchStep final : Step {
   void run() const override {
     if (status.hasData()) status.store(0, {});
-    for (const Transfer& upload : batch->uploads) convertWords(upload.host, upload.words);
+    for (const Transfer& upload : batch->uploads) {
+      if (happens(upload)) convertWords(upload.host, upload.words);
+    }
     ledger->pending = batch->id;
   }
 
   void finish() const override {
     const auto fault = status.hasData() ? static_cast<size_t>(status.integer(0)) : 0;
     if (fault != 0) fail(ErrorCode::InvalidInput, faults.at(fault - 1));
-    for (const Transfer& readback : batch->readbacks) convertWords(readback.words, readback.host);
+    for (const Transfer& readback : batch->readbacks) {
+      if (happens(readback)) convertWords(readback.words, readback.host);
+    }
   }
+
+  bool happens(const Transfer& transfer) const { return std::ranges::count(ledger->bypassed, &transfer) == 0; }
 
   Ledger* ledger = nullptr;
   std::shared_ptr<Batch> batch;
@@ -76,7 +82,12 @@ class Scheduler {
       if (processor == Processor::Cpu) runOnCpu(node);
       if (processor == Processor::Gpu && !lowering_.inlined[node.output()]) runOnGpu(node);
     }
-    for (const ValueId output : graph_.outputs) bringToHost(output);
+    for (const ValueId output : graph_.outputs) {
+      // One that is an input, or a view of one, is taken from the engine's memory.
+      const ValueId root = lowering_.places[output].root;
+      if (graph_.values[root].producer == kNone) roots_[root].isUsedByCpu = true;
+      bringToHost(output);
+    }
     closeBatch();
     assignBuffers();
   }
@@ -85,6 +96,7 @@ class Scheduler {
   struct Root {
     bool onHost = false;
     bool onDevice = false;
+    bool isUsedByCpu = false;
     /// The dispatches, counted through the plan, during which it needs its buffer.
     size_t firstUse = SIZE_MAX;
     size_t lastUse = 0;
@@ -116,11 +128,13 @@ class Scheduler {
     const auto overwrite = [&](ValueId value) {
       bringToHost(value);
       Root& root = roots_[lowering_.places[value].root];
-      root.onHost = true;
+      root.onHost = root.isUsedByCpu = true;
       root.onDevice = false;
     };
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (node.inputs[i] != kNone) bringToHost(node.inputs[i]);
+      if (node.inputs[i] == kNone) continue;
+      bringToHost(node.inputs[i]);
+      roots_[lowering_.places[node.inputs[i]].root].isUsedByCpu = true;
       if (writesInput(node, i)) overwrite(node.inputs[i]);
     }
     std::ranges::for_each(node.outputs, overwrite);
@@ -212,12 +226,26 @@ class Scheduler {
     return {roots_[root].buffer, word == host.dtype() ? host : Tensor::allocate(word, host.shape()), host};
   }
 
+  std::vector<Port> portsAmong(const std::vector<ValueId>& values, const std::vector<ValueId>& transfers) const {
+    std::vector<Port> ports;
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Place& place = lowering_.places[values[i]];
+      const size_t transfer = std::ranges::find(transfers, place.root) - transfers.begin();
+      if (transfer == transfers.size() || roots_[place.root].isUsedByCpu) continue;
+      const size_t offset = toSize(place.offset) * elementSize(wordType(place.type.dtype()));
+      ports.push_back({i, transfer, offset, toSize(deviceBytes(place.type))});
+    }
+    return ports;
+  }
+
   void assignBuffers() {
     chooseBuffers();
     for (const OpenBatch& open : batches_) {
       Batch& batch = *(open.step->batch = lowering_.ledger.addBatch());
       for (const ValueId root : open.uploads) batch.uploads.push_back(transferOf(root, *open.step));
       for (const ValueId root : open.readbacks) batch.readbacks.push_back(transferOf(root, *open.step));
+      batch.inputs = portsAmong(graph_.inputs, open.uploads);
+      batch.outputs = portsAmong(graph_.outputs, open.readbacks);
       for (Draft& draft : std::span(lowering_.drafts).subspan(open.firstDraft, open.endDraft - open.firstDraft)) {
         for (size_t i = 0; i < draft.roots.size(); ++i) {
           if (draft.roots[i] != kNone) draft.dispatch.bindings[i].buffer = roots_[draft.roots[i]].buffer;
@@ -239,5 +267,29 @@ class Scheduler {
 }  // namespace
 
 void schedule(Plan& plan, Lowering& lowering, cpu::CpuBackend& cpu) { Scheduler(plan, lowering, cpu).run(); }
+
+Routes routeOnDevice(const Plan& plan, std::span<const size_t> inputs, std::span<const size_t> outputs,
+                     Ledger& ledger) {
+  Routes routes;
+  ledger.bypassed.clear();
+  for (const auto& step : plan.steps) {
+    if (step->pace != Step::Pace::Waits) continue;
+    const Batch& batch = *static_cast<const BatchStep&>(*step).batch;
+    const auto route = [&](const std::vector<Port>& ports, const std::vector<Transfer>& transfers,
+                           std::span<const size_t> wanted, std::vector<Route>& result) {
+      const auto isWanted = [&](const Port& port) { return std::ranges::count(wanted, port.index) != 0; };
+      for (const Port& port : ports) {
+        if (!isWanted(port)) continue;
+        const bool replaces = std::ranges::all_of(
+            ports, [&](const Port& other) { return other.transfer != port.transfer || isWanted(other); });
+        if (replaces) ledger.bypassed.push_back(&transfers[port.transfer]);
+        result.push_back({batch.id, port, replaces});
+      }
+    };
+    route(batch.inputs, batch.uploads, inputs, routes.inputs);
+    route(batch.outputs, batch.readbacks, outputs, routes.outputs);
+  }
+  return routes;
+}
 
 }  // namespace ocellus::webgpu
