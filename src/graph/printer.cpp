@@ -1,15 +1,33 @@
 #include "graph/printer.h"
 
+#include <cmath>
+
 #include "base/text.h"
 
 namespace ocellus {
 namespace {
 
+/// Six decimals, and an exponent where they would not do. std::to_string would bring in printf.
+std::string realText(double value) {
+  if (std::isnan(value)) return "nan";
+  if (value < 0) return "-" + realText(-value);
+  if (std::isinf(value)) return "inf";
+  int exponent = 0;
+  if (value >= 1e9 || (value != 0 && value < 1e-3)) {
+    for (; value >= 10; value /= 10) ++exponent;
+    for (; value < 1; value *= 10) --exponent;
+  }
+  constexpr int64_t kMillion = 1'000'000;
+  const auto millionths = static_cast<int64_t>(std::round(value * kMillion));
+  const std::string fixed = text(millionths / kMillion, ".", text(kMillion + millionths % kMillion).substr(1));
+  return exponent == 0 ? fixed : text(fixed, "e", exponent);
+}
+
 std::string attributeText(const Attribute& value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) return text(*integer);
   if (const auto* dims = std::get_if<Dims>(&value)) return text(*dims);
   if (const auto* program = std::get_if<Program>(&value)) return text(*program);
-  if (const auto* real = std::get_if<double>(&value)) return std::to_string(*real);
+  if (const auto* real = std::get_if<double>(&value)) return realText(*real);
   const auto* subgraph = std::get_if<SharedGraph>(&value);
   if (subgraph == nullptr) return "...";
   std::string indented;

@@ -1,8 +1,8 @@
 #include "ops/random.h"
 
-#include <chrono>
 #include <numbers>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
@@ -25,9 +25,8 @@ uint64_t nextBits(uint64_t& state) {
 
 /// Shared by all nodes without a seed. The steady clock is the finer of the two.
 uint64_t& unseededState() {
-  auto time = static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
-  static uint64_t state =
-      nextBits(time) + static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
+  auto time = static_cast<uint64_t>(wallNanoseconds());
+  static uint64_t state = nextBits(time) + static_cast<uint64_t>(steadyNanoseconds());
   return state;
 }
 

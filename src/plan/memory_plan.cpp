@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "base/sort.h"
 
 namespace ocellus {
 namespace {
@@ -46,7 +47,7 @@ MemoryPlan planArena(const Graph& graph, std::vector<Placement> placements, Func
   plan.arenaOffsets.assign(graph.values.size(), -1);
 
   // Largest first, each in the lowest gap between those that are live at the same time.
-  std::ranges::sort(plan.allocations, [](const Allocation& a, const Allocation& b) {
+  heapSort(plan.allocations, [](const Allocation& a, const Allocation& b) {
     return a.bytes != b.bytes ? a.bytes > b.bytes : a.root < b.root;
   });
   const auto offsetOf = [&](const Allocation* allocation) { return plan.arenaOffsets[allocation->root]; };

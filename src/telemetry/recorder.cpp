@@ -1,12 +1,10 @@
 #include "telemetry/recorder.h"
 
-#include <chrono>
+#include "base/clock.h"
 
 namespace ocellus::telemetry {
 
-double nowMicroseconds() {
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+double nowMicroseconds() { return static_cast<double>(steadyNanoseconds()) / 1000; }
 
 void Recorder::reportEvent(std::string_view name, Status status) {
   events_.push_back({.name = name, .source = status.source, .code = status.code});

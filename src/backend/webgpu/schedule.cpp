@@ -7,6 +7,7 @@
 #include "backend/webgpu/words.h"
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/sort.h"
 #include "graph/alias_analysis.h"
 
 namespace ocellus::webgpu {
@@ -199,7 +200,8 @@ class Scheduler {
     for (ValueId id = 0; id < roots_.size(); ++id) {
       if (roots_[id].firstUse != SIZE_MAX) order.push_back(id);
     }
-    std::ranges::sort(order, {}, [&](ValueId id) { return std::pair{-lowering_.bytesOf(id), id}; });
+    const auto key = [&](ValueId id) { return std::pair{-lowering_.bytesOf(id), id}; };
+    heapSort(order, [&](ValueId a, ValueId b) { return key(a) < key(b); });
     std::vector<std::vector<const Root*>> tenants;
     for (const ValueId id : order) {
       Root& root = roots_[id];
