@@ -62,18 +62,18 @@ Effects effectsOf(const Operator& op, const Attributes& attributes) {
   return ask(bound, op.parsed().tensorArguments);
 }
 
-const Attribute& Call::attribute(std::string_view name) const {
+const Attribute& Call::attribute(const char* name) const {
   const std::optional<size_t> index = op->findAttribute(name);
   if (!index) fail(ErrorCode::InvalidModel, op->name(), " has no attribute '", name, "'");
   return attributes->at(*index);
 }
 
-int64_t Call::integer(std::string_view name) const { return std::get<int64_t>(attribute(name)); }
-double Call::real(std::string_view name) const { return std::get<double>(attribute(name)); }
-const Dims& Call::dims(std::string_view name) const { return std::get<Dims>(attribute(name)); }
-const Program& Call::program(std::string_view name) const { return std::get<Program>(attribute(name)); }
+int64_t Call::integer(const char* name) const { return std::get<int64_t>(attribute(name)); }
+double Call::real(const char* name) const { return std::get<double>(attribute(name)); }
+const Dims& Call::dims(const char* name) const { return std::get<Dims>(attribute(name)); }
+const Program& Call::program(const char* name) const { return std::get<Program>(attribute(name)); }
 
-const Graph& Call::subgraph(std::string_view name) const { return *std::get<SharedGraph>(attribute(name)); }
+const Graph& Call::subgraph(const char* name) const { return *std::get<SharedGraph>(attribute(name)); }
 
 bool keepsOrder(const Call& call) {
   if (call.op->regions == nullptr || elementCount(call.output().shape()) != elementCount(call.shape(0))) return false;

@@ -42,15 +42,15 @@ struct Call {
   const Shape& shape(size_t i) const { return inputs[i]->shape(); }
   const Tensor& output() const { return outputs[0]; }
 
-  const Attribute& attribute(std::string_view name) const;
-  int64_t integer(std::string_view name) const;
-  double real(std::string_view name) const;
-  const Dims& dims(std::string_view name) const;
-  const Program& program(std::string_view name) const;
-  const Graph& subgraph(std::string_view name) const;
+  const Attribute& attribute(const char* name) const;
+  int64_t integer(const char* name) const;
+  double real(const char* name) const;
+  const Dims& dims(const char* name) const;
+  const Program& program(const char* name) const;
+  const Graph& subgraph(const char* name) const;
 
   template <class Enum>
-  Enum choice(std::string_view name) const {
+  Enum choice(const char* name) const {
     return static_cast<Enum>(integer(name));
   }
 };

@@ -15,7 +15,7 @@ namespace ocellus::ops {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr std::string_view kViewNames[] = {"query_view", "key_view", "value_view"};
+constexpr const char* kViewNames[] = {"query_view", "key_view", "value_view"};
 
 /// Batch, heads, queries, keys, depth and value depth.
 Dims sizesOf(const Call& call) {

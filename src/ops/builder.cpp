@@ -80,6 +80,13 @@ ValueId Builder::emit(const Operator& op, Values inputs, Attributes attributes) 
   return emitAll(op, std::move(inputs), std::move(attributes))[0];
 }
 
+ValueId Builder::emit(const Operator& op, std::initializer_list<ValueId> inputs) { return emit(op, inputs, {}); }
+
+ValueId Builder::emit(const Operator& op, std::initializer_list<ValueId> inputs,
+                      std::initializer_list<Attribute> attributes) {
+  return emit(op, Values(inputs), Attributes(attributes));
+}
+
 Values Builder::emitAll(const Operator& op, Values inputs, Attributes attributes, bool mayFold) {
   Node node{&op, std::move(inputs), {}, std::move(attributes), origins_};
   checkArguments(node);

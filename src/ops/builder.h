@@ -39,6 +39,9 @@ class Builder {
 
   /// For an operator with one output.
   ValueId emit(const Operator& op, Values inputs, Attributes attributes = {});
+  /// The same for lists in braces, so that the code to make and free vectors is not at every caller.
+  ValueId emit(const Operator& op, std::initializer_list<ValueId> inputs);
+  ValueId emit(const Operator& op, std::initializer_list<ValueId> inputs, std::initializer_list<Attribute> attributes);
   Values emitAll(const Operator& op, Values inputs, Attributes attributes, bool mayFold = true);
 
   /// These throw INVALID_MODEL for an absent value, and NotYetKnown for an opaque one.

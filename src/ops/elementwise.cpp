@@ -80,6 +80,14 @@ ValueId apply(Builder& b, Function function, Values arguments) {
   return emitOne(b, function, dtype, std::move(arguments));
 }
 
+ValueId applyTo(Builder& b, Function function, ValueId x) { return apply(b, function, Values{x}); }
+
+ValueId applyTo(Builder& b, Function function, ValueId x, ValueId y) { return apply(b, function, Values{x, y}); }
+
+ValueId applyTo(Builder& b, Function function, ValueId x, ValueId y, ValueId z) {
+  return apply(b, function, Values{x, y, z});
+}
+
 ValueId cast(Builder& b, ValueId x, DType dtype) {
   return b.dtype(x) == dtype ? x : emitOne(b, Function::Cast, dtype, {x});
 }

@@ -8,6 +8,17 @@ namespace ocellus::ops {
 extern const Operator kElementwise;
 
 ValueId apply(Builder& b, Function function, Values arguments);
+ValueId applyTo(Builder& b, Function function, ValueId x);
+ValueId applyTo(Builder& b, Function function, ValueId x, ValueId y);
+ValueId applyTo(Builder& b, Function function, ValueId x, ValueId y, ValueId z);
+/// Takes a list in braces, which spares each of hundreds of callers the making and freeing of a vector.
+template <size_t Count>
+  requires(Count <= 3)
+[[gnu::always_inline]] inline ValueId apply(Builder& b, Function function, const ValueId (&arguments)[Count]) {
+  if constexpr (Count == 1) return applyTo(b, function, arguments[0]);
+  if constexpr (Count == 2) return applyTo(b, function, arguments[0], arguments[1]);
+  if constexpr (Count == 3) return applyTo(b, function, arguments[0], arguments[1], arguments[2]);
+}
 ValueId cast(Builder& b, ValueId x, DType dtype);
 /// `function(x, number)`, with the number in the type of x.
 ValueId applyScalar(Builder& b, Function function, ValueId x, double number);

@@ -193,6 +193,10 @@ ValueId sliceAxis(Builder& b, ValueId x, int64_t axis, int64_t start, int64_t en
 
 ValueId concat(Builder& b, Values parts, int64_t axis) { return b.emit(kConcat, std::move(parts), {axis}); }
 
+ValueId concat(Builder& b, std::initializer_list<ValueId> parts, int64_t axis) {
+  return b.emit(kConcat, parts, {axis});
+}
+
 ValueId expand(Builder& b, ValueId x, ValueId shape) { return b.emit(kExpand, {x, shape}); }
 
 ValueId tile(Builder& b, ValueId x, ValueId repeats) { return b.emit(kTile, {x, repeats}); }

@@ -18,6 +18,7 @@ ValueId transpose(Builder& b, ValueId x, const Dims& order);
 ValueId slice(Builder& b, ValueId x, const Dims& axes, ValueId starts, ValueId ends, ValueId steps = kNone);
 ValueId sliceAxis(Builder& b, ValueId x, int64_t axis, int64_t start, int64_t end);
 ValueId concat(Builder& b, Values parts, int64_t axis);
+ValueId concat(Builder& b, std::initializer_list<ValueId> parts, int64_t axis);
 /// Broadcasts x with a shape; either may have the 1.
 ValueId expand(Builder& b, ValueId x, ValueId shape);
 ValueId tile(Builder& b, ValueId x, ValueId repeats);

@@ -29,7 +29,7 @@ void infer(Call& call) {
 }
 
 void evaluate(const Call& call) {
-  const auto threshold = [&](Input input, std::string_view inclusive) {
+  const auto threshold = [&](Input input, const char* inclusive) {
     const float stated = call.inputs[input] ? *call.input(input).floats() : -INFINITY;
     return call.integer(inclusive) != 0 ? std::nextafter(stated, -INFINITY) : stated;
   };

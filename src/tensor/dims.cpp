@@ -6,10 +6,16 @@
 
 namespace ocellus {
 
-Dims::Dims(std::initializer_list<int64_t> values) : Dims(std::span(values.begin(), values.size())) {}
-
 Dims::Dims(std::span<const int64_t> values) {
   for (const int64_t value : values) append(value);
+}
+
+Dims Dims::of(int64_t only) { return filled(1, only); }
+
+Dims Dims::of(int64_t first, int64_t second) {
+  Dims dims = of(first);
+  dims.append(second);
+  return dims;
 }
 
 Dims Dims::filled(size_t count, int64_t value) {

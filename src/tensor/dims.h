@@ -15,7 +15,11 @@ inline constexpr size_t kMaxRank = 8;
 class Dims {
  public:
   Dims() = default;
-  Dims(std::initializer_list<int64_t> values);
+  /// Inlined, so that the many short lists travel as arguments and not through memory.
+  [[gnu::always_inline]] Dims(std::initializer_list<int64_t> values)
+      : Dims(values.size() == 1   ? of(values.begin()[0])
+             : values.size() == 2 ? of(values.begin()[0], values.begin()[1])
+                                  : Dims(std::span(values.begin(), values.size()))) {}
   explicit Dims(std::span<const int64_t> values);
 
   static Dims filled(size_t count, int64_t value);
@@ -43,6 +47,9 @@ class Dims {
   bool operator==(const Dims& other) const;
 
  private:
+  static Dims of(int64_t only);
+  static Dims of(int64_t first, int64_t second);
+
   std::array<int64_t, kMaxRank> values_{};
   size_t size_ = 0;
 };

@@ -91,7 +91,7 @@ void defineLookUp(Shader& shader, const Node& node, const std::string& name) {
 void defineArithmetic(Shader& shader, const Node& node, const std::string& name) {
   const Call call = shader.graph.call(node);
   const std::string rounded = defineRounded(shader);
-  const auto termsOf = [&](size_t input, std::string_view factor) {
+  const auto termsOf = [&](size_t input, const char* factor) {
     return shader.fill("vec4f($x(row, column) - $zero) * $factor",
                        {{"x", readBroadcast(shader, node.inputs[input], call.output().shape())},
                         {"zero", call.dims("zeros")[input]},

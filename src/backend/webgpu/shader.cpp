@@ -36,10 +36,11 @@ std::string Shader::fill(std::string_view code, Parameters parameters) {
     code.remove_prefix(mark + 1);
     const std::string_view name = code.substr(0, std::ranges::find_if_not(code, isLetter) - code.begin());
     code.remove_prefix(name.size());
-    const Parameter* found = std::ranges::find(parameters, name, &Parameter::name);
+    const Parameter* found =
+        std::ranges::find_if(parameters, [&](const Parameter& other) { return other.name == name; });
     if (found == parameters.end()) unsupported("a shader has no parameter '", name, "'");
     std::string& spelling = spellings[found - parameters.begin()];
-    if (const auto* pasted = std::get_if<std::string>(&found->value)) {
+    if (const auto* pasted = std::get_if<std::string_view>(&found->value)) {
       spelling = *pasted;
     } else if (spelling.empty()) {
       const auto* real = std::get_if<double>(&found->value);

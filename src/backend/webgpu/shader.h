@@ -9,14 +9,15 @@ namespace ocellus::webgpu {
 
 /// What `$name` stands for in a piece of WGSL. Names are letters, so `$x_four` is `$x` and `_four`.
 /// A number becomes a uniform, of type i32 or f32. Text is pasted: use `text(n)` for a constant.
+/// It borrows its text, so it is for the argument of a call.
 struct Parameter {
-  Parameter(std::string_view name, std::string_view text) : name(name), value(std::string(text)) {}
-  Parameter(std::string_view name, double number) : name(name), value(number) {}
+  Parameter(const char* name, std::string_view text) : name(name), value(text) {}
+  Parameter(const char* name, double number) : name(name), value(number) {}
   template <std::integral T>
-  Parameter(std::string_view name, T number) : name(name), value(static_cast<int64_t>(number)) {}
+  Parameter(const char* name, T number) : name(name), value(static_cast<int64_t>(number)) {}
 
-  std::string_view name;
-  std::variant<std::string, int64_t, double> value;
+  const char* name;
+  std::variant<std::string_view, int64_t, double> value;
 };
 using Parameters = std::initializer_list<Parameter>;
 

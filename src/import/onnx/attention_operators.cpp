@@ -92,7 +92,7 @@ ValueId paddedMask(Builder& b, ValueId mask, ValueId key) {
 ValueId standardAttention(Op& op) {
   Builder& b = op.b;
   const bool joined = b.rank(op.input(0)) == 3;
-  const auto heads = [&](size_t input, std::string_view count) {
+  const auto heads = [&](size_t input, const char* count) {
     op.find(count);  // A tensor of four axes says the same.
     return joined ? splitHeads(b, op.input(input), op.requiredInteger(count)) : op.input(input);
   };
@@ -129,7 +129,7 @@ ValueId standardAttention(Op& op) {
 ValueId flexAttention(Op& op) {
   Builder& b = op.b;
   for (const size_t i : {0, 1, 2}) requireRank(b.tensor(op.input(i)), 4, "each input");
-  const auto modified = [&](std::string_view name, ValueId x) {
+  const auto modified = [&](const char* name, ValueId x) {
     if (op.find(name) == nullptr) return x;
     const Values results = op.call(op.graph(name), b, {x}, op.captures.values);
     require(results.size() == 1, name, " must have one output");

@@ -28,7 +28,7 @@ Values inputsFrom(const Op& op, size_t first) {
 }
 
 ValueId conditional(Op& op) {
-  const auto body = [&op](std::string_view name) {
+  const auto body = [&op](const char* name) {
     return
         [&op, graph = op.graph(name)](Builder& b, const Values& captured) { return op.call(graph, b, {}, captured); };
   };

@@ -19,7 +19,7 @@ std::optional<NarrowType> narrowTypeOf(int64_t elementType);
 Tensor widenIntegers(const NarrowType& type, const Shape& shape, Bytes bytes);
 
 /// How QuantizeLinear and GatherBlockQuantized learn of the type.
-inline constexpr std::string_view kNarrowTypeAttribute = "output_dtype";
+inline constexpr const char* kNarrowTypeAttribute = "output_dtype";
 
 /// Prepares a node that reads an initializer of such a type, or throws UNSUPPORTED.
 void admitNarrowInput(NodeProto& node, int64_t elementType);

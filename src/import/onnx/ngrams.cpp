@@ -19,7 +19,7 @@ using Integers = std::span<const int64_t>;
 /// Each skip and each length adds nodes to the graph.
 constexpr int64_t kMaxSpan = 256;
 
-Integers requiredList(Op& op, std::string_view name) {
+Integers requiredList(Op& op, const char* name) {
   const AttributeProto* list = op.find(name);
   require(list != nullptr && !list->integers.empty(), "the attribute '", name, "' is missing");
   return list->integers;

@@ -98,7 +98,7 @@ ValueId biasSplitGelu(Op& op) {
 
 ValueId fusedMatMul(Op& op) {
   Builder& b = op.b;
-  const auto operand = [&](size_t i, std::string_view batchFlag) {
+  const auto operand = [&](size_t i, const char* batchFlag) {
     const size_t rank = b.rank(op.input(i));
     if (!op.flag(batchFlag)) return op.input(i);
     require(rank >= 3, batchFlag, " needs a batch, but the input is ", b.tensor(op.input(i)));

@@ -4,42 +4,42 @@
 
 namespace ocellus::onnx {
 
-const AttributeProto* Op::find(std::string_view name) {
-  const auto found = std::ranges::find(node_.attributes, name, &AttributeProto::name);
+const AttributeProto* Op::find(const char* name) {
+  const auto found = std::ranges::find(node_.attributes, std::string_view(name), &AttributeProto::name);
   if (found == node_.attributes.end()) return nullptr;
   asked_[found - node_.attributes.begin()] = true;
   return &*found;
 }
 
-int64_t Op::integer(std::string_view name, int64_t absent) {
+int64_t Op::integer(const char* name, int64_t absent) {
   const AttributeProto* attribute = find(name);
   if (attribute == nullptr) return absent;
   // A writer may leave out a number that is zero.
   return attribute->integers.empty() ? 0 : attribute->integers[0];
 }
 
-int64_t Op::requiredInteger(std::string_view name) {
+int64_t Op::requiredInteger(const char* name) {
   require(find(name) != nullptr, "the attribute '", name, "' is missing");
   return integer(name, 0);
 }
 
-double Op::real(std::string_view name, double absent) {
+double Op::real(const char* name, double absent) {
   const AttributeProto* attribute = find(name);
   if (attribute == nullptr) return absent;
   return attribute->floats.empty() ? 0 : attribute->floats[0];
 }
 
-std::string_view Op::string(std::string_view name, std::string_view absent) {
+std::string_view Op::string(const char* name, std::string_view absent) {
   const AttributeProto* attribute = find(name);
   return attribute && !attribute->string.empty() ? attribute->string : absent;
 }
 
-Dims Op::dims(std::string_view name, const Dims& absent) {
+Dims Op::dims(const char* name, const Dims& absent) {
   const AttributeProto* attribute = find(name);
   return attribute && !attribute->integers.empty() ? Dims(attribute->integers) : absent;
 }
 
-size_t Op::choice(std::string_view name, std::initializer_list<std::string_view> values) {
+size_t Op::choice(const char* name, std::initializer_list<std::string_view> values) {
   const std::string_view value = string(name, *values.begin());
   const auto* found = std::ranges::find(values, value);
   if (found == values.end()) unsupported(name, "='", value, "'");
@@ -48,7 +48,7 @@ size_t Op::choice(std::string_view name, std::initializer_list<std::string_view>
 
 Dims Op::axes(size_t input) { return tensorIndex(input) != -1 ? constantList(input, "axes") : dims("axes"); }
 
-std::optional<Tensor> Op::tensor(std::string_view name) {
+std::optional<Tensor> Op::tensor(const char* name) {
   const AttributeProto* attribute = find(name);
   const WeightFiles& weights = *scope.context().weights;
   if (attribute && attribute->sparseTensor) return parseSparseTensor(*attribute->sparseTensor, weights);
@@ -56,7 +56,7 @@ std::optional<Tensor> Op::tensor(std::string_view name) {
   return std::nullopt;
 }
 
-GraphProto Op::graph(std::string_view name) {
+GraphProto Op::graph(const char* name) {
   const AttributeProto* attribute = find(name);
   if (!attribute || !attribute->graph) fail(ErrorCode::InvalidModel, "the attribute '", name, "' is missing");
   return parseGraph(*attribute->graph);
@@ -66,7 +66,7 @@ Values Op::call(const GraphProto& graph, Builder& target, const Values& argument
   return GraphScope(&scope, target, scope.context(), graph).call(arguments, {captures.names, captured});
 }
 
-void Op::requireDefault(std::string_view name, int64_t value) {
+void Op::requireDefault(const char* name, int64_t value) {
   if (integer(name, value) != value) unsupported(name, "=", integer(name, value));
 }
 

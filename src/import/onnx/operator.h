@@ -21,24 +21,24 @@ class Op : public SourceOperator {
   const GraphScope& scope;
   const Captures captures;
 
-  const AttributeProto* find(std::string_view name);
-  int64_t integer(std::string_view name, int64_t absent);
-  int64_t requiredInteger(std::string_view name);
-  bool flag(std::string_view name, bool absent = false) { return integer(name, absent ? 1 : 0) != 0; }
-  double real(std::string_view name, double absent);
-  std::string_view string(std::string_view name, std::string_view absent);
-  Dims dims(std::string_view name, const Dims& absent = {});
+  const AttributeProto* find(const char* name);
+  int64_t integer(const char* name, int64_t absent);
+  int64_t requiredInteger(const char* name);
+  bool flag(const char* name, bool absent = false) { return integer(name, absent ? 1 : 0) != 0; }
+  double real(const char* name, double absent);
+  std::string_view string(const char* name, std::string_view absent);
+  Dims dims(const char* name, const Dims& absent = {});
   /// The position of the attribute's value among `values`; the first is the default.
-  size_t choice(std::string_view name, std::initializer_list<std::string_view> values);
+  size_t choice(const char* name, std::initializer_list<std::string_view> values);
   /// The attribute "axes", which newer opsets moved to an input.
   Dims axes(size_t input);
   /// A tensor attribute, dense or sparse.
-  std::optional<Tensor> tensor(std::string_view name);
-  GraphProto graph(std::string_view name);
+  std::optional<Tensor> tensor(const char* name);
+  GraphProto graph(const char* name);
   /// Translates a subgraph into `target`. `captured` stands for the values of `captures` there.
   Values call(const GraphProto& graph, Builder& target, const Values& arguments, const Values& captured) const;
   /// Refuses any value but the default.
-  void requireDefault(std::string_view name, int64_t value);
+  void requireDefault(const char* name, int64_t value);
 
   void rejectUnreadAttributes() const;
 
