@@ -26,6 +26,16 @@ test.each([
   await expectOperatorOnViews(type, [randomTensor(shape, 1), indices], attributes, EXACT);
 });
 
+test.each([
+  ['float32', 'float32'],
+  ['float32', 'float16'],
+  ['int8', 'float32'],
+  ['uint8', 'float32'],
+])('rows of a large constant of %s, in %s', async (dtype, precision) => {
+  const operands = [constant(wholeNumbers(dtype, [401, 12], -128, 128)), list(400, 0, -3, 77, 77)];
+  await expectOperator('Gather', operands, {}, { ...EXACT, precision });
+});
+
 test('embeddings are looked up in the shader that adds them', async () => {
   const inputs = { ids: wholeNumbers('int64', [1, 9], 0, 900), kinds: wholeNumbers('int32', [1, 9], 0, 2) };
   const constants = { words: randomTensor([900, 10], 2), types: randomTensor([2, 10], 3) };

@@ -1,9 +1,12 @@
 // Gathers and scatters, as the slices of ops/addressing.h.
 #include "ops/indexing.h"
 
+#include <cstring>
+
 #include "backend/webgpu/expressions.h"
 #include "backend/webgpu/top_k.h"
 #include "backend/webgpu/words.h"
+#include "base/arithmetic.h"
 #include "ops/addressing.h"
 
 namespace ocellus::webgpu {
@@ -42,11 +45,16 @@ bool gathersRows(const Call& call) {
          static_cast<int64_t>(ops::walkOf(call).sliceLength) % columns == 0;
 }
 
-void defineGather(Shader& shader, const Node& node, const std::string& name) {
-  const Call call = shader.graph.call(node);
-  const ops::SliceWalk walk = ops::walkOf(call);
+/// Adds `fn NAME_source(index)`: where in x an element of a gather's result comes from.
+void defineSource(Shader& shader, const Node& node, const std::string& name) {
+  const ops::SliceWalk walk = ops::walkOf(shader.graph.call(node));
   shader.add("fn $name_source(index: i32) -> i32 { return $offsets(index / $length) + index % $length; }\n",
              {{"name", name}, {"offsets", defineOffsets(shader, node, walk)}, {"length", walk.sliceLength}});
+}
+
+void defineGather(Shader& shader, const Node& node, const std::string& name) {
+  const Call call = shader.graph.call(node);
+  defineSource(shader, node, name);
   const bool rows = gathersRows(call);
   defineFour(shader, node, name,
              rows ? "return $x_four($name_source(row * $columns) / $columns, column);"
@@ -55,6 +63,30 @@ void defineGather(Shader& shader, const Node& node, const std::string& name) {
               {"x", rows ? shader.read(node.inputs[0]) : readElements(shader, node.inputs[0])},
               {"columns", densePitch(call.output().shape())},
               {"Four", wgslTypeOfFour(call.output().dtype())}});
+}
+
+/// Such a table takes no more room than it must: bytes stay bytes, and floats follow the precision.
+bool isEmbedding(const Call& call) {
+  if (call.op != &ops::kGather) return false;
+  const Tensor& table = call.input(0);
+  return table.hasData() && needsBinding(table) && gathersRows(call) && table.shape().back() % 4 == 0 &&
+         (isFloat(table.dtype()) || table.dtype() == DType::Int8 || table.dtype() == DType::Uint8);
+}
+
+void defineEmbedding(Shader& shader, const Node& node, const std::string& name) {
+  const Tensor& table = shader.graph.tensor(node.inputs[0]);
+  const auto copy = [](const Tensor& source, void* packed) { std::memcpy(packed, source.data(), source.byteSize()); };
+  const bool floats = isFloat(table.dtype());
+  defineSource(shader, node, name);
+  defineFour(
+      shader, node, name,
+      text("let four = ($name_source(row * $columns) + column) >> 2; return ",
+           floats ? "$table(four);" : "vec4i(`i32(extractBits($Word($table[four >> 2][four & 3]), # * 8, 8))`);"),
+      {{"name", name},
+       {"columns", table.shape().back()},
+       {"Word", table.dtype() == DType::Int8 ? "i32" : "u32"},
+       {"table", floats ? shader.floatWeights(node.inputs[0], "rows", table.count(), copy)
+                        : shader.wordWeights(node.inputs[0], "rows", roundUp<size_t>(table.count() / 4, 4), copy)}});
 }
 
 double readsOfGather(const Call& call, size_t input) { return readsPerElement(call, input, gathersRows(call) ? 1 : 4); }
@@ -120,6 +152,15 @@ void defineRange(Shader& shader, const Node& node, const std::string& name) {
 const Kernel kRangeKernel{
     .supports = isCallOf<ops::kRange>, .define = defineRange, .name = "range", .cost = costOfLoads<0>};
 
+const Kernel kEmbeddingKernel{
+    .supports = isEmbedding,
+    .define = defineEmbedding,
+    .name = "gather",
+    .cost = costOfLoads<2>,
+    .readsOf = readsOfGather,
+    .packs = 1,
+};
+
 const Kernel kGatherKernel{
     .supports = isCallOf<ops::kGather>,
     .define = defineGather,
@@ -128,6 +169,11 @@ const Kernel kGatherKernel{
     .readsOf = readsOfGather,
 };
 
-const Kernel kScatterKernel{.supports = isCallOf<ops::kScatter>, .lower = lowerScatter};
+const Kernel kScatterKernel{.supports =
+                                [](const Call& call) {
+                                  return call.op == &ops::kScatter &&
+                                         toSize(elementCount(ops::walkOf(call).extent)) <= kMaxRanked;
+                                },
+                            .lower = lowerScatter};
 
 }  // namespace ocellus::webgpu

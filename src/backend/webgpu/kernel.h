@@ -52,6 +52,7 @@ extern const Kernel kCumulateKernel;
 extern const Kernel kDepthwiseKernel;
 extern const Kernel kDequantizeKernel;
 extern const Kernel kElementwiseKernel;
+extern const Kernel kEmbeddingKernel;
 extern const Kernel kFoldKernel;
 extern const Kernel kGatherKernel;
 extern const Kernel kGlobalPoolKernel;

@@ -1,6 +1,9 @@
 // Pools of floats and of bytes, and sums of overlapping windows. A window that is the whole image is a reduction.
 #include "ops/pool.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "backend/webgpu/lines.h"
 #include "backend/webgpu/quantize.h"
 #include "backend/webgpu/words.h"
@@ -116,7 +119,7 @@ void lowerGlobal(Lowering& lowering, const Node& node) {
 void defineFold(Shader& shader, const Node& node, const std::string& name) {
   const Call call = shader.graph.call(node);
   const size_t axis = ops::axisOf(call);
-  const AxisSplit split(call.output().shape(), axis, axis + 1);
+  const int64_t size = call.output().shape()[axis];
   shader.add(R"(fn $name_sum(index: i32) -> f32 {
   let position = index / $inner % $size;
   let first = index / $inner / $size * $windows;
@@ -130,12 +133,13 @@ void defineFold(Shader& shader, const Node& node, const std::string& name) {
 }
 )",
              {{"name", name},
-              {"inner", split.inner},
-              {"size", split.size},
+              {"inner", denseStrides(call.output().shape())[axis]},
+              {"size", size},
               {"windows", call.shape(0)[axis]},
               {"kernel", call.shape(0)[axis + 1]},
-              {"dilation", call.integer("dilation")},
-              {"stride", call.integer("stride")},
+              // These two can be longer than the axis only where they have no effect.
+              {"dilation", std::min(call.integer("dilation"), size)},
+              {"stride", std::min(call.integer("stride"), size)},
               {"x", shader.read(node.inputs[0])}});
   defineFour(shader, node, name, "return vec4f(`$name_sum(row * $columns + min(column + #, $columns - 1))`);",
              {{"name", name}, {"columns", densePitch(call.output().shape())}});

@@ -45,7 +45,8 @@ void rankLines(Lowering& lowering, const Node& node, ValueId source, size_t axis
   for (int64_t span = 1; sorted != target;) {
     const int64_t length = std::min(span, k);
     const int64_t runs = ceilDivide(size, span);
-    const int64_t merged = std::min(runs, (span == 1 ? comparisons : kComparisons) / std::bit_width(toSize(length)));
+    const int64_t merged =
+        std::min(runs, (span == 1 ? comparisons : kComparisons) / static_cast<int64_t>(std::bit_width(toSize(length))));
     const int64_t nextLength = std::min(span * merged, k);
     const int64_t nextRuns = ceilDivide(runs, merged);
     Shader shader(lowering, node);
@@ -104,6 +105,8 @@ if (rank < $room) {
   }
 }
 
-const Kernel kTopKKernel{.supports = isCallOf<ops::kTopK>, .lower = lower};
+const Kernel kTopKKernel{
+    .supports = [](const Call& call) { return call.op == &ops::kTopK && call.input(0).count() <= kMaxRanked; },
+    .lower = lower};
 
 }  // namespace ocellus::webgpu
