@@ -14,9 +14,10 @@ endif()
 list(JOIN exports "," exports)
 
 set(binaryen_options
-    # These three would put the kernels' constants back in their loops, or merge or inline the kernels.
-    --skip-pass=precompute-propagate --skip-pass=merge-similar-functions --one-caller-inline-max-function-size=30
-    # These two make a module that is smaller, but larger once compressed.
+    # The kernels must stay as written: constants outside their loops, loads in order, none merged or inlined.
+    --skip-pass=precompute-propagate --skip-pass=ssa-nomerge --skip-pass=merge-similar-functions
+    --one-caller-inline-max-function-size=30
+    # These two passes make a module smaller, but larger once compressed.
     --skip-pass=local-cse --skip-pass=memory-packing)
 list(JOIN binaryen_options "," binaryen_options)
 
