@@ -39,7 +39,12 @@ test('masks broadcast, and may hide whole tiles and whole rows', async () => {
 test('the keys of a long cache are shared out, and those past its length are not read', async () => {
   const operands = operandsOf({ batch: 2, heads: 6, stored: 2, queries: 1, keys: 700 });
   for (const { data } of operands.slice(1)) data.fill(NaN, data.length - 8 * 600);
-  const kernels = await expectOperator('Attention', [...operands, null, null, null, list(700, 100)], {}, OPSET);
+  const kernels = await expectOperator(
+    'Attention',
+    [...operands, randomTensor([1, 700], 4), null, null, list(700, 100)],
+    {},
+    OPSET,
+  );
   expect(kernels.slice(-2)).toEqual(['attention', 'attention']);
 });
 

@@ -29,6 +29,10 @@ test.each([[[1]], [[0, 1]]])('few long lines are shared out among workgroups: %j
   expect(await expectOperator('ReduceMean', [x, constant(list(...axes))])).toEqual(['reduce', 'reduce']);
 });
 
+test('a global pool of a large image has a last segment and a last workgroup that are not full', async () => {
+  await expectOperator('ReduceMax', [randomTensor([1, 61, 67, 70], 2), constant(list(1, 2))], {}, { tolerance: 0 });
+});
+
 test.each([
   ['ReduceSum', 'int64', 2 ** 45],
   ['ReduceMin', 'int64', 2 ** 45],

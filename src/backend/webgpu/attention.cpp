@@ -273,13 +273,20 @@ void lower(Lowering& lowering, const Node& node) {
 }
 
 bool supports(const Call& call) {
+  if (call.op != &ops::kAttention) return false;
+  // It reports no fault, so the output can have that binding.
+  size_t bindings = 0;
+  for (const Tensor* input : call.inputs) {
+    if (input && input->count() == 0) return false;
+    bindings += input && needsBinding(*input) ? 1 : 0;
+  }
   const std::vector<DType> operands(call.inputs.size(), DType::Float32);
-  return call.op == &ops::kAttention && Tiling(call).depthRoom <= kMaxQueryVectors &&
+  return bindings <= kMaxTensorBindings && Tiling(call).depthRoom <= kMaxQueryVectors &&
          hasWgsl(call.program("scores"), operands);
 }
 
 }  // namespace
 
-const Kernel kAttentionKernel{.supports = supports, .lower = lower, .needsDense = true};
+const Kernel kAttentionKernel{.supports = supports, .lower = lower, .needsDense = true, .countsBindings = true};
 
 }  // namespace ocellus::webgpu

@@ -18,6 +18,8 @@ constexpr int64_t kCoalesced = 16;
 /// A thread that would make more loads than this takes longer than a second dispatch.
 constexpr int64_t kMaxLoads = 128;
 constexpr int64_t kLoadsPerSegment = 8;
+/// Up to here, a cache makes up for scattered reads.
+constexpr int64_t kCachedVectors = 1 << 16;
 
 int64_t powerOfTwoFor(int64_t count) { return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(count))); }
 
@@ -39,10 +41,14 @@ Lines::Lines(Shader& shader, ValueId source, const Dims& axes, bool maySplit) : 
   const int64_t lines = resultRows() * (alongRows_ ? 1 : fours);
   const int64_t items = elementCount(reduced.extent) * (alongRows_ ? fours : 1);
   const int64_t wanted = std::max(kEnoughThreads / lines, alongRows_ ? kCoalesced : 1);
-  parts_ = powerOfTwoFor(std::min({wanted, ceilDivide<int64_t>(items, 2), kThreads}));
+  // Down the rows of a large tensor, neighbours take neighbouring lines, and segments make up the threads.
+  const bool isWide = maySplit && !alongRows_ && lines * items > kCachedVectors;
+  const int64_t most = kThreads / (isWide ? powerOfTwoFor(std::min(fours, kCoalesced)) : 1);
+  parts_ = powerOfTwoFor(std::min({wanted, ceilDivide<int64_t>(items, 2), most}));
   groups_ = ceilDivide(lines * parts_, kThreads);
-  if (maySplit && items / parts_ > kMaxLoads) {
-    segments_ = std::clamp<int64_t>(kThreads / groups_, 1, items / parts_ / kLoadsPerSegment);
+  const int64_t loads = items / parts_;
+  if (maySplit && loads > (isWide ? 4 * kLoadsPerSegment : kMaxLoads)) {
+    segments_ = std::clamp<int64_t>(kThreads / groups_, 1, loads / kLoadsPerSegment);
   }
 
   body_ = shader.fill(text(alongRows_ ? "let spacing = 1; let slot = local / $parts;"
