@@ -1,11 +1,12 @@
 // The measurements themselves. This file and its imports run both in a page and in Node.
 import { checkAgreement } from './agreement.mjs';
+import { startLiteRtOnGpu, startOnnxRuntimeOnGpu } from './engines/gpu-peers.mjs';
 import { startLiteRt } from './engines/litert.mjs';
 import { startOcellus } from './engines/ocellus.mjs';
 import { startOnnxRuntime } from './engines/onnxruntime.mjs';
 import { runImageJob } from './images/job.mjs';
 import { median } from './statistics.mjs';
-import { SUITE } from './suite.mjs';
+import { STARTER, suiteFor } from './suite.mjs';
 import { timeInterleaved, warmUp } from './timing.mjs';
 
 /** @import { Engine, Format, Host, Inputs, Job, Network, NetworkResult, Runner, Timing } from './types.js' */
@@ -34,10 +35,14 @@ export async function runJob(host, job) {
  * @returns {Promise<NetworkResult[]>}
  */
 async function runNetworks(host, job) {
-  const ocellus = await startOcellus(host, job.threads);
-  const peerByFormat = job.profile ? {} : await startPeers(host, job.threads);
+  const ocellus = await startOcellus(host, job.threads, job.backend);
+  /** @type {Partial<Record<Format, Engine>>} */
+  const peerByFormat = job.profile ? {} : await startPeers(host, job);
+  const onGpu = job.backend === 'webgpu';
+  for (const engine of onGpu ? [ocellus, peerByFormat.onnx] : [])
+    await (await engine?.load(await host.read(STARTER)))?.dispose();
   const results = [];
-  for (const network of SUITE.filter(({ name }) => job.names.includes(name))) {
+  for (const network of suiteFor(job.backend).filter(({ name }) => job.names.includes(name))) {
     host.progress(network.name);
     const { name, group } = network;
     /** @type {Contender[]} */
@@ -46,9 +51,9 @@ async function runNetworks(host, job) {
     const peers = [];
     try {
       for (const format of /** @type {Format[]} */ (Object.keys(network.files))) {
-        ours.push(await loadContender(host, ocellus, network, format));
+        ours.push(await loadContender(host, ocellus, network, format, onGpu));
         const peer = peerByFormat[format];
-        if (peer) peers.push(await loadContender(host, peer, network, format));
+        if (peer) peers.push(await loadContender(host, peer, network, format, onGpu));
       }
       await (job.profile ? warmUp(ours.map(callOf)) : compare(ours, peers, job.rounds, network.tolerance));
       for (const contender of ours) await recordSteps(contender, job.profile ? job.rounds : 1);
@@ -65,10 +70,11 @@ async function runNetworks(host, job) {
 
 /**
  * @param {Host} host
- * @param {number} threads
+ * @param {Job} job
  * @returns {Promise<Partial<Record<Format, Engine>>>}
  */
-async function startPeers(host, threads) {
+async function startPeers(host, { backend, threads }) {
+  if (backend === 'webgpu') return { tflite: await startLiteRtOnGpu(host), onnx: await startOnnxRuntimeOnGpu() };
   return { tflite: await startLiteRt(host, threads), onnx: await startOnnxRuntime(threads) };
 }
 
@@ -77,14 +83,18 @@ async function startPeers(host, threads) {
  * @param {Engine} engine
  * @param {Network} network
  * @param {Format} format
+ * @param {boolean} isCold Whether to time the load and the first run.
  * @returns {Promise<Contender>}
  */
-async function loadContender(host, engine, network, format) {
+async function loadContender(host, engine, network, format, isCold) {
   const file = network.files[format];
   if (!file) throw new Error(`${network.name} has no .${format} file`);
-  const runner = await engine.load(await host.read(file));
+  const [bytes, inputs] = [await host.read(file), await network.inputs(format, host)];
+  const start = performance.now();
+  const runner = await engine.load(bytes, network);
+  const coldMs = isCold ? await runner.run(inputs).then(() => performance.now() - start) : undefined;
   const notes = engine.limitation ? [engine.limitation] : runner.notes;
-  return { engine, runner, inputs: await network.inputs(format, host), timing: { engine: engine.name, format, notes } };
+  return { engine, runner, inputs, timing: { engine: engine.name, format, notes, coldMs } };
 }
 
 /** @param {Contender} contender */

@@ -11,12 +11,13 @@ import { imageReport } from './images/report.mjs';
 import { readOptions } from './options.mjs';
 import { comparisonReport, profileReport, ratioOf } from './report.mjs';
 import { corpus, prepareFolders } from './setup.mjs';
-import { SUITE } from './suite.mjs';
+import { STARTER, suiteFor } from './suite.mjs';
 
 /** @import { ImageResults, JobResult, NetworkResults } from './types.js' */
 
 const {
   suite,
+  backend,
   names: wanted,
   environments,
   threadCounts,
@@ -50,12 +51,17 @@ if (!existsSync(path.join(root, 'dist/node.js'))) stop('Run `npm run build` firs
 if (environments.includes('chromium') && !findChromium()) {
   stop('Chromium was not found. Install it, set CHROMIUM to its path, or pass --env node.');
 }
-const absent = SUITE.filter(
-  ({ name, files }) => wanted.includes(name) && Object.values(files)[0].folder === 'corpus' && !existsSync(corpus),
-).map(({ name }) => name);
+const absent = suiteFor(backend)
+  .filter(
+    ({ name, files }) => wanted.includes(name) && Object.values(files)[0].folder === 'corpus' && !existsSync(corpus),
+  )
+  .map(({ name }) => name);
 if (absent.length > 0) console.log(`Left out, since OCELLUS_CORPUS names no corpus: ${absent.join('; ')}.`);
 const names = wanted.filter((name) => !absent.includes(name));
-const folders = await prepareFolders(SUITE.filter(({ name }) => names.includes(name)));
+const files = suiteFor(backend).flatMap((network) =>
+  names.includes(network.name) ? Object.values(network.files) : [],
+);
+const folders = await prepareFolders(backend === 'webgpu' ? [...files, STARTER] : files);
 
 const machine = `${os.cpus()[0]?.model.trim()}, ${os.availableParallelism()} cores, ${os.platform()} ${os.arch()}`;
 const versions = Object.fromEntries([
@@ -74,8 +80,7 @@ for (const environment of environments) {
   // A job each, since the peers fix their threads when they start.
   for (const threads of threadCounts) {
     console.error(`\nRunning with --env ${environment} --threads ${threads}`);
-    const job = { suite, names, threads, rounds, profile };
-    const summary = summarize(await (environment === 'node' ? runInNode : runInChromium)(job, folders));
+    const summary = summarize(await measure(environment, { suite, backend, names, threads, rounds, profile }));
     console.log(`\n${summary.report}`);
     summaries.push(summary);
   }
@@ -84,6 +89,21 @@ for (const environment of environments) {
 const results = summaries.map(({ record }) => record);
 if (jsonFile) writeFileSync(jsonFile, `${JSON.stringify({ machine, versions, rounds, results }, null, 2)}\n`);
 if (summaries.some(({ failed }) => failed)) stop('\nSome cases FAILED.');
+
+/**
+ * On the GPU each network gets a fresh page or process, so that its first run finds no shaders.
+ * @param {string} environment
+ * @param {import('./types.js').Job} job
+ * @returns {Promise<JobResult<NetworkResults & ImageResults>>}
+ */
+async function measure(environment, job) {
+  /** @type {JobResult<NetworkResults & ImageResults>[]} */
+  const parts = [];
+  for (const some of job.backend === 'webgpu' ? job.names.map((name) => [name]) : [job.names]) {
+    parts.push(await (environment === 'node' ? runInNode : runInChromium)({ ...job, names: some }, folders));
+  }
+  return parts.length === 1 ? parts[0] : { ...parts[0], networks: parts.flatMap(({ networks }) => networks) };
+}
 
 /**
  * @param {string} folder

@@ -1,7 +1,8 @@
 /** @import { JobResult } from './types.js' */
 
 /** @param {JobResult} result */
-export function heading({ runtime, threads }) {
+export function heading({ runtime, backend, threads }) {
+  if (backend === 'webgpu') return `## ${runtime}, WebGPU`;
   return `## ${runtime}, ${threads} ${threads === 1 ? 'thread' : 'threads'}`;
 }
 

@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { stop } from '../scripts/commands.mjs';
 import { FRAME_CASES } from './images/cases.mjs';
 import { PATHS } from './images/paths.mjs';
-import { SUITE } from './suite.mjs';
+import { SUITE, suiteFor } from './suite.mjs';
 
 const ENVIRONMENTS = ['chromium', 'node'];
 
@@ -14,6 +14,7 @@ Times Ocellus against its peers, and prints Markdown.
 
   --suite NAME         networks (the default), against LiteRT.js and onnxruntime-web;
                        or images, against OpenCV.js and a canvas, on one thread
+  --backend NAME       cpu (the default) or webgpu, which has a suite of six networks
   --env chromium|node  Where to run (default: both). Node is the one that runs this script
   --threads 1,2        The thread counts to run with (default: 1,2)
   --only REGEX         Only the cases whose name or group matches, in any case
@@ -42,6 +43,7 @@ function parse(args) {
     args,
     options: {
       suite: { type: 'string', default: 'networks' },
+      backend: { type: 'string', default: 'cpu' },
       env: { type: 'string', default: ENVIRONMENTS.join() },
       threads: { type: 'string' },
       only: { type: 'string', default: '' },
@@ -58,17 +60,19 @@ function parse(args) {
   const environments = values.env.split(',');
   if (!environments.every((name) => ENVIRONMENTS.includes(name))) throw new Error('--env takes chromium or node.');
   const only = new RegExp(values.only, 'i');
-  const { suite, threads = suite === 'images' ? '1' : '1,2' } = values;
+  const { suite, backend, threads = suite === 'images' || backend === 'webgpu' ? '1' : '1,2' } = values;
+  if (backend !== 'cpu' && backend !== 'webgpu') throw new Error('--backend takes cpu or webgpu.');
   if (suite !== 'networks' && suite !== 'images') throw new Error('--suite takes networks or images.');
-  if (suite === 'images' && (values.profile || threads !== '1')) {
-    throw new Error('--threads and --profile are for the networks.');
+  if (suite === 'images' && (values.profile || threads !== '1' || backend !== 'cpu')) {
+    throw new Error('--backend, --threads and --profile are for the networks.');
   }
   /** @type {{ name: string, group?: string }[]} */
-  const cases = suite === 'images' ? [...FRAME_CASES, ...PATHS] : SUITE;
+  const cases = suite === 'images' ? [...FRAME_CASES, ...PATHS] : suiteFor(backend);
   const names = cases.filter(({ name, group = name }) => only.test(name) || only.test(group)).map(({ name }) => name);
   if (names.length === 0) throw new Error(`No case matches ${only}.`);
   return {
     suite: /** @type {import('./types.js').Job['suite']} */ (suite),
+    backend: /** @type {import('./types.js').Backend} */ (backend),
     environments,
     names,
     threadCounts: threads.split(',').map((text) => count('--threads', text)),

@@ -22,6 +22,7 @@ export function comparisonReport(result) {
     heading(result),
     timesTable(networks),
     summary(networks),
+    ...coldStarts(networks),
     list('Steps on reference code', networks.flatMap(referenceSteps)),
     ...remarks(networks),
   ]);
@@ -83,6 +84,13 @@ function summary(networks) {
     `Geometric mean${coverage}: **${mean(rated)}** (${groups.join(', ')}). ` +
     `Lowest: **${lowest.ratio.toFixed(2)}** (${lowest.name}).`
   );
+}
+
+/** @param {NetworkResult[]} networks */
+function coldStarts(networks) {
+  const asCold = (/** @type {Timing[]} */ timings) => timings.map((timing) => ({ ...timing, ms: timing.coldMs }));
+  const cold = networks.map((network) => ({ ...network, ours: asCold(network.ours), peers: asCold(network.peers) }));
+  return cold.some((network) => ratioOf(network)) ? ['Load and first run:', timesTable(cold), summary(cold)] : [];
 }
 
 /** @param {NetworkResult} network */

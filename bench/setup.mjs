@@ -24,11 +24,10 @@ const PROVIDERS = {
 };
 
 /**
- * The path of each folder that these networks' files are in, by name.
- * @param {import('./types.js').Network[]} networks
+ * The path of each folder that these files are in, by name.
+ * @param {import('./types.js').ModelFile[]} files
  */
-export async function prepareFolders(networks) {
-  const files = networks.flatMap((network) => Object.values(network.files));
+export async function prepareFolders(files) {
   /** @type {Record<string, string>} */
   const folders = {};
   // The peers are among the packages.

@@ -1,4 +1,6 @@
 export type Format = 'onnx' | 'tflite' | 'mnn';
+export type Backend = 'cpu' | 'webgpu';
+
 export type Values = Float32Array | Int32Array | BigInt64Array | Uint8Array | Int8Array;
 export type Inputs = Record<string, { data: Values; shape: number[] }>;
 export type Outputs = Record<string, Values>;
@@ -18,6 +20,8 @@ export interface Network {
   inputs(format: Format, host: Host): Inputs | Promise<Inputs>;
   /** The relative error allowed against the peer, if not that of float32. */
   tolerance?: number;
+  /** The sizes that an .onnx file leaves open, which graph capture must know. */
+  openSizes?: Record<string, number>;
 }
 
 /** A loaded model. */
@@ -34,7 +38,7 @@ export interface Engine {
   name: string;
   /** Set when the engine cannot use the threads asked for. It then only checks outputs, and is not timed. */
   limitation?: string;
-  load(bytes: Uint8Array): Promise<Runner>;
+  load(bytes: Uint8Array, network?: Network): Promise<Runner>;
 }
 
 /** What differs between a page and a Node process. */
@@ -50,6 +54,7 @@ export interface Host {
 /** The work for one fresh page or process. */
 export interface Job {
   suite: 'networks' | 'images';
+  backend: Backend;
   /** Those of the suite's cases to run. */
   names: string[];
   threads: number;
@@ -70,6 +75,8 @@ export interface Timing {
   format: Format;
   /** The median. Absent where the engine was not timed. */
   ms?: number;
+  /** On the GPU: the load and the first run, by an engine that has started and has no shaders yet. */
+  coldMs?: number;
   notes?: readonly string[];
   /** For Ocellus only: the error of the output that is furthest from the peer's, and the profile. */
   error?: number;
@@ -91,6 +98,7 @@ export interface NetworkResults {
 export type JobResult<Results = unknown> = Results & {
   /** The browser or Node, with its version. */
   runtime: string;
+  backend: Backend;
   threads: number;
 };
 

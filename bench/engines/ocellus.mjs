@@ -3,15 +3,16 @@
 /**
  * @param {Host} host
  * @param {number} threads
+ * @param {import('../types.js').Backend} backend
  * @returns {Promise<Engine>}
  */
-export async function startOcellus(host, threads) {
+export async function startOcellus(host, threads, backend) {
   const { load } = await host.importOcellus();
   return {
     name: 'Ocellus',
     async load(bytes) {
       // On the calling thread, as the peers are.
-      const session = await load(bytes, { backend: 'cpu', worker: false, threads });
+      const session = await load(bytes, { backend, worker: false, threads });
       const { info } = session;
       return {
         notes: info.threads === threads ? info.notes : [`Used ${info.threads} of ${threads} threads.`, ...info.notes],

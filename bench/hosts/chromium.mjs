@@ -20,7 +20,9 @@ export async function runInChromium(job, folders) {
   const server = await serve({ mounts });
   let browser;
   try {
-    browser = await launchChromium();
+    browser = await launchChromium(
+      job.backend === 'webgpu' ? ['--enable-unsafe-webgpu', '--enable-features=Vulkan'] : [],
+    );
     const page = await browser.newPage();
     page.on('pageerror', (error) => console.error(error));
     await page.exposeFunction('reportProgress', (/** @type {string} */ message) => console.error(`  ${message}`));
@@ -29,7 +31,7 @@ export async function runInChromium(job, folders) {
       script: '/bench/hosts/page.mjs',
       job,
     });
-    return { runtime: `Chromium ${browser.version()}`, threads: job.threads, ...results };
+    return { runtime: `Chromium ${browser.version()}`, backend: job.backend, threads: job.threads, ...results };
   } finally {
     await browser?.close();
     await server.close();

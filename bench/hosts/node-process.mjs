@@ -17,6 +17,13 @@ function warnUnlessRoutine(...parts) {
 }
 console.warn = warnUnlessRoutine;
 
+if (job.backend === 'webgpu') {
+  // All three engines look for a GPU where a page has it.
+  const { create, globals } = await import('webgpu');
+  Object.assign(globalThis, globals, 'navigator' in globalThis ? {} : { navigator: {} });
+  Object.assign(navigator, { gpu: create([]) });
+}
+
 /** @type {import('../types.js').Host} */
 const host = {
   read: (file) => readFile(path.join(folders[file.folder], file.path)),

@@ -22,5 +22,5 @@ export async function runInNode(job, folders) {
   });
   const [status, signal] = await once(child, 'close');
   if (!results) throw new Error(`The Node process ended early (${signal ?? `status ${status}`})`);
-  return { runtime: `Node ${process.versions.node}`, threads: job.threads, ...results };
+  return { runtime: `Node ${process.versions.node}`, backend: job.backend, threads: job.threads, ...results };
 }

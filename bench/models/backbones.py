@@ -43,6 +43,30 @@ def _basic_block(net: Network, x: Value, channels: int, stride: int) -> Value:
     return net.add(y, shortcut, "relu")
 
 
+def resnet50() -> Network:
+    net = Network(224)
+    x = net.max_pool(net.conv(net.input, 64, 7, "relu", stride=2), 3, 2)
+    for channels, blocks, stride in [(64, 3, 1), (128, 4, 2), (256, 6, 2), (512, 3, 2)]:
+        for block in range(blocks):
+            x = _bottleneck(net, x, channels, stride if block == 0 else 1)
+    net.dense(net.global_average(x), CLASSES)
+    return net
+
+
+def _bottleneck(net: Network, x: Value, channels: int, stride: int) -> Value:
+    y = net.conv(net.conv(x, channels, 1, "relu"), channels, 3, "relu", stride=stride)
+    y = net.conv(y, 4 * channels, 1, "linear", gain=RESIDUAL_GAIN)
+    shortcut = x if x.channels == y.channels else net.conv(x, y.channels, 1, "linear", stride=stride)
+    return net.add(y, shortcut, "relu")
+
+
+def starter() -> Network:
+    """Loading it starts an engine, so that the time of that stays out of a real model's."""
+    net = Network(4)
+    net.add(net.input, net.input)
+    return net
+
+
 def yolov8n_backbone() -> Network:
     """The stem and the four C2f stages: everything before the SPPF block."""
     net = Network(640)

@@ -17,6 +17,8 @@ from tflite_writer import to_tflite
 NETWORKS: dict[str, tuple[Callable[[], Network], float]] = {
     "mobilenet-v2": (backbones.mobilenet_v2, 0.60),
     "resnet-18": (backbones.resnet18, 3.63),
+    "resnet-50": (backbones.resnet50, 8.18),
+    "starter": (backbones.starter, 0.0),
     "yolov8n-backbone": (backbones.yolov8n_backbone, 3.02),
 }
 

@@ -164,7 +164,12 @@ constexpr std::string_view kLongToReal = R"(fn long_to_real(a: vec2u) -> f32 {
 }
 )";
 
-/// It truncates and saturates, and NaN gives 0.
+/// These two truncate and saturate, and NaN gives 0.
+constexpr std::string_view kRealToWord = R"(fn real_to_word(a: f32) -> i32 {
+  return select(select(i32(a), 0x7fffffff, a >= 0x1p31), 0, (bitcast<u32>(a) & 0x7fffffff) > 0x7f800000);
+}
+)";
+
 constexpr std::string_view kRealToLong = R"(fn real_to_long(a: f32) -> vec2u {
   let size = trunc(abs(a));
   if ((bitcast<u32>(a) & 0x7fffffff) > 0x7f800000) { return vec2u(); }
@@ -223,8 +228,8 @@ std::string converted(Shader& shader, const std::string& x, DType from, DType to
   if (from == to) return x;
   if (to == DType::Bool) return text("i32(", isTrue(shader, x, from), ")");
   if (from == DType::Float32) {
-    shader.addOnce(kRealToLong);
-    return converted(shader, text("real_to_long(", x, ")"), DType::Int64, to);
+    shader.addOnce(to == DType::Int64 ? kRealToLong : kRealToWord);
+    return wrapped(text(to == DType::Int64 ? "real_to_long(" : "real_to_word(", x, ")"), to);
   }
   if (from != DType::Int64) {
     if (to == DType::Int64) return text("bitcast<vec2u>(vec2i(", x, ", (", x, ") >> 31))");
