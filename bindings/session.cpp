@@ -50,7 +50,7 @@ class BoundSession {
     guard([&] { weights_->add(name, std::exchange(file, Buffer())); });
   }
 
-  /// Takes the file's bytes. Gives the model's description, or the names of missing weight files.
+  /// Takes the file's bytes. Gives the names of missing weight files; if there are none, `open` comes next.
   val load(Buffer& file, const val& options) {
     return guarded([&] {
       SessionOptions settings;
@@ -58,10 +58,6 @@ class BoundSession {
       settings.cpu.referenceOnly = options["reference"].isTrue();
       if (const val count = options["firstOperators"]; !count.isUndefined())
         settings.firstOperators = count.as<unsigned>();
-      if (const val gpu = options["gpu"]; !gpu.isUndefined()) {
-        settings.gpu = {gpu["maxBufferBytes"].as<unsigned>(), gpu["float16"].isTrue()};
-        settings.gpuIsOptional = gpu["isOptional"].isTrue();
-      }
       settings.import.signature = options["signature"].as<std::string>();
       const val outputs = options["outputs"];
       for (unsigned i = 0; i < lengthOf(outputs); ++i) settings.import.outputs.push_back(outputs[i].as<std::string>());
@@ -73,6 +69,22 @@ class BoundSession {
       } catch (const MissingWeights& missing) {
         return toJsArray(missing.names, [](std::string_view name) { return toJs(name); });
       }
+      return val::array();
+    });
+  }
+
+  bool gainsFromGpu() const {
+    bool gains = false;
+    guard([&] { gains = session_->gainsFromGpu(); });
+    return gains;
+  }
+
+  /// On the CPU if `gpu` is undefined. Gives the model's description.
+  val open(const val& gpu) {
+    return guarded([&] {
+      std::optional<webgpu::Options> options;
+      if (!gpu.isUndefined()) options = {gpu["maxBufferBytes"].as<unsigned>(), gpu["float16"].isTrue()};
+      session_->open(options);
       return describe();
     });
   }
@@ -194,6 +206,8 @@ EMSCRIPTEN_BINDINGS(session) {
       .constructor<>()
       .function("addWeights", &BoundSession::addWeights)
       .function("load", &BoundSession::load)
+      .function("gainsFromGpu", &BoundSession::gainsFromGpu)
+      .function("open", &BoundSession::open)
       .function("bind", &BoundSession::bind)
       .function("outputs", &BoundSession::outputs)
       .function("advance", &BoundSession::advance)

@@ -26,5 +26,8 @@ export function invalidInput(message: string): never {
 
 /** @internal */
 export function messageOf(error: unknown): string {
-  return String((error as Partial<Error> | null | undefined)?.message ?? error);
+  const { message, cause } = (error ?? {}) as Partial<Error>;
+  // Node's fetch says why it failed only there.
+  const reason = message === 'fetch failed' && (cause as Partial<Error> | undefined)?.message;
+  return reason || String(message ?? error);
 }

@@ -6,9 +6,10 @@ import { getEngine } from './engine/engine.js';
 import { MAX_THREADS } from './engine/helpers.js';
 import { invalidInput, OcellusError } from './errors.js';
 import { LocalRunner } from './local-runner.js';
-import type { Listener, Runner } from './runner.js';
+import type { Runner } from './runner.js';
 import { Session } from './session.js';
 import { nameOfSource, readSource } from './source.js';
+import { isolated } from './telemetry.js';
 import type { LoadOptions, ModelSource } from './types.js';
 import { loadWithWeights } from './weights.js';
 import { getWorker } from './worker/client.js';
@@ -34,17 +35,6 @@ const OPTIONS: Record<keyof LoadOptions, Rule> = {
   onProgress: FUNCTION,
   telemetry: FUNCTION,
 };
-
-/** A listener that throws must not fail the run that it is told about. */
-function isolated(listener: Listener): Listener {
-  return (event) => {
-    try {
-      listener(event);
-    } catch (error) {
-      console.error(error);
-    }
-  };
-}
 
 /** The download, the compilation and the worker's start all overlap. */
 async function startRunner(source: ModelSource, options: LoadOptions): Promise<Runner> {
@@ -84,5 +74,5 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
   const runner = await startRunner(source, options);
   if (signal?.aborted) await runner.dispose();
   signal?.throwIfAborted();
-  return new Session(runner, options.worker === false);
+  return new Session(runner, options);
 }

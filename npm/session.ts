@@ -16,6 +16,7 @@ import type {
   ArrayTargets,
   ImageResult,
   Inputs,
+  LoadOptions,
   Outputs,
   OutputsIn,
   Profile,
@@ -49,14 +50,14 @@ export class Session {
   readonly info: SessionInfo;
   readonly #runner: Runner;
   readonly #order = new CallOrder();
-  readonly #allowsSync: boolean;
+  readonly #options: Pick<LoadOptions, 'worker' | 'backend'>;
   #disposal: Promise<void> | undefined;
 
   /** @internal */
-  constructor(runner: Runner, allowsSync: boolean) {
+  constructor(runner: Runner, { worker, backend }: LoadOptions) {
     ({ inputs: this.inputs, outputs: this.outputs, info: this.info } = deepFreeze(runner.description));
     this.#runner = runner;
-    this.#allowsSync = allowsSync;
+    this.#options = { worker, backend };
     abandoned.register(this, runner, this);
   }
 
@@ -120,13 +121,14 @@ export class Session {
     return mapFrames(source, visit, options.signal);
   }
 
-  /** `run` without a promise, for a session that was loaded with `worker: false`. */
+  /** `run` without a promise, for a session that was loaded with `worker: false`. It moves an `'auto'` session to the CPU. */
   runSync(inputs: Inputs, options: Pick<RunOptions, 'into'> = {}): Outputs {
     const runner = this.#open();
     // The default differs between a page and Node, and code should not work in just one of them.
-    if (!this.#allowsSync || !runner.runSync)
+    if (this.#options.worker !== false || !runner.runSync)
       invalidInput('runSync needs a session that was loaded with { worker: false }');
-    if (this.info.backend !== 'cpu') invalidInput("runSync needs a session that was loaded with { backend: 'cpu' }");
+    if (this.#options.backend === 'webgpu')
+      invalidInput("runSync needs the CPU, but the session has { backend: 'webgpu' }");
     if (this.#order.blocked)
       invalidInput('runSync cannot wait for the image of an earlier runImage; await that call first');
     checkOptions(options, SYNC_OPTIONS);

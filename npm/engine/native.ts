@@ -42,13 +42,14 @@ export type NativeStep = Omit<ProfileStep, 'ms'>;
 
 export interface NativeOptions extends Omit<RunnerOptions, keyof GpuOptions> {
   record: boolean;
-  gpu: GpuSettings | undefined;
 }
 
 export interface NativeSession extends NativeObject {
   addWeights(name: string, file: NativeBuffer): void;
-  /** An array has the names of the weight files that are missing. */
-  load(file: NativeBuffer, options: NativeOptions): NativeModel | string[];
+  /** Gives the names of the weight files that are missing. If there are none, `open` comes next. */
+  load(file: NativeBuffer, options: NativeOptions): string[];
+  gainsFromGpu(): boolean;
+  open(gpu: GpuSettings | undefined): NativeModel;
   outputs(): NativeTensor[];
   bind(shapes: (readonly number[])[]): NativeBinding;
   /** 0 when the run is done, -1 when it yields, and otherwise the batch that it waits for. */

@@ -40,15 +40,13 @@ async function adapterOf(gpu: GPU): Promise<GPUAdapter | null> {
   return adapter ?? null;
 }
 
-/** Nothing if the model is to run on the CPU. */
-export async function findGpu({
-  backend = 'auto',
-  precision,
-  device,
-  ...given
-}: GpuOptions): Promise<GpuAccess | undefined> {
-  if (backend === 'cpu') return undefined;
+/** Nothing if the model is to run on the CPU. Asking for an adapter can wake a GPU, so `gains` is asked first. */
+export async function findGpu(
+  { backend = 'auto', precision, device, ...given }: GpuOptions,
+  gains: () => boolean,
+): Promise<GpuAccess | undefined> {
   const gpu = given.gpu ?? (globalThis.navigator as Partial<Navigator> | undefined)?.gpu;
+  if (backend === 'cpu' || (backend === 'auto' && !((device ?? gpu) && gains()))) return undefined;
   const offer = device ?? (gpu && (await adapterOf(gpu)));
   if (!offer) {
     if (backend === 'auto') return undefined;
@@ -59,7 +57,7 @@ export async function findGpu({
         : "there is no navigator.gpu. A page needs HTTPS and a browser with WebGPU; in Node, pass the option 'gpu' from the package 'webgpu'",
     );
   }
-  const info = ('adapterInfo' in offer ? offer.adapterInfo : (offer as GPUAdapter).info) as GPUAdapterInfo | undefined;
+  const info = ('adapterInfo' in offer ? offer.adapterInfo : offer.info) as GPUAdapterInfo | undefined;
   const software = info !== undefined && isSoftware(info);
   if (software && backend === 'auto') return undefined;
 
@@ -69,7 +67,7 @@ export async function findGpu({
   const { maxStorageBufferBindingSize, maxBufferSize } = offer.limits;
   const maxBufferBytes = Math.min(maxStorageBufferBindingSize, maxBufferSize, MAX_BUFFER_BYTES) & ~15;
   return {
-    settings: { maxBufferBytes, float16, isOptional: backend === 'auto' },
+    settings: { maxBufferBytes, float16 },
     source: device ?? (gpu as GPU),
     notes,
   };

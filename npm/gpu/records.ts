@@ -49,6 +49,4 @@ export interface Routes {
 export interface GpuSettings {
   maxBufferBytes: number;
   float16: boolean;
-  /** The engine may stay on the CPU. */
-  isOptional: boolean;
 }

@@ -16,6 +16,11 @@ using telemetry::Status;
 /// multiply with each further stage.
 constexpr uint64_t kRunsToRemember = 16;
 
+void reportFailedLoad(telemetry::Sink* sink, const Error& error) {
+  const uint32_t code = error.code() == ErrorCode::Unsupported ? Status::kUnresolvedOperators : Status::kError;
+  if (sink) sink->reportEvent("load", {.code = code});
+}
+
 }  // namespace
 
 std::unique_ptr<Session> Session::load(Buffer file, SessionOptions options, ThreadPool& pool, telemetry::Sink* sink) {
@@ -25,12 +30,9 @@ std::unique_ptr<Session> Session::load(Buffer file, SessionOptions options, Thre
     Model model = importModel(bytes, options.import);
     options.import = {};
     if (options.firstOperators) keepFirstOperators(model, *options.firstOperators);
-    auto session = std::make_unique<Session>(std::move(model), options, pool, sink);
-    session->report("load", Status::kOk);
-    return session;
+    return std::make_unique<Session>(std::move(model), options, pool, sink);
   } catch (const Error& error) {
-    const uint32_t code = error.code() == ErrorCode::Unsupported ? Status::kUnresolvedOperators : Status::kError;
-    if (sink) sink->reportEvent("load", {.code = code});
+    reportFailedLoad(sink, error);
     throw;
   }
 }
@@ -43,14 +45,27 @@ Session::Session(Model model, const SessionOptions& options, ThreadPool& pool, t
       main_(simplifiedMain()),
       states_(model_.states) {
   setSink(sink);
-  if (options.gpu && (!options.gpuIsOptional || isWorthGpu(graph(), declaredArguments()))) {
-    ledger_ = std::make_unique<webgpu::Ledger>();
-    planner_.setBackend(webgpu::makeBackend(pool, options.cpu, *options.gpu, *ledger_));
-  } else {
-    moveToCpu();
+}
+
+bool Session::gainsFromGpu() const { return isWorthGpu(graph(), declaredArguments()); }
+
+void Session::open(const std::optional<webgpu::Options>& gpu) {
+  try {
+    if (gpu) {
+      ledger_ = std::make_unique<webgpu::Ledger>();
+      planner_.setBackend(webgpu::makeBackend(pool_, cpuOptions_, *gpu, *ledger_));
+    } else {
+      moveToCpu();
+    }
+    if (planner_.sink) {
+      planner_.sink->reportSettings("load", telemetry::InterpreterSettings{model_.format, graph().nodes.size()});
+    }
+    describeOutputs();
+  } catch (const Error& error) {
+    reportFailedLoad(planner_.sink, error);
+    throw;
   }
-  if (sink) sink->reportSettings("load", telemetry::InterpreterSettings{model_.format, graph().nodes.size()});
-  describeOutputs();
+  report("load", Status::kOk);
 }
 
 void Session::moveToCpu() {

@@ -11,10 +11,6 @@ namespace ocellus {
 struct SessionOptions {
   ImportOptions import;
   cpu::Options cpu;
-  /// Present if there is a GPU to run on.
-  std::optional<webgpu::Options> gpu = std::nullopt;
-  /// Stay on the CPU if the model is too small to gain.
-  bool gpuIsOptional = false;
   /// Run only this many of the file's operators; see `keepFirstOperators`.
   std::optional<size_t> firstOperators = std::nullopt;
   /// For tests: run the graph as it was imported.
@@ -25,9 +21,14 @@ struct SessionOptions {
 
 class Session {
  public:
-  /// Frees the files before it packs the weights, unless operators were postponed. `sink` may be null.
+  /// Frees the files, unless operators were postponed. `sink` may be null. `open` must come next.
   static std::unique_ptr<Session> load(Buffer file, SessionOptions options, ThreadPool& pool, telemetry::Sink* sink);
   Session(Model model, const SessionOptions& options, ThreadPool& pool, telemetry::Sink* sink);
+
+  /// Whether the model is large enough to gain from a GPU.
+  bool gainsFromGpu() const;
+  /// Packs the weights for that GPU, or else for the CPU, and plans for the declared shapes if they are fixed.
+  void open(const std::optional<webgpu::Options>& gpu = std::nullopt);
 
   /// Without its graph, which is `graph`.
   const Model& model() const { return model_; }

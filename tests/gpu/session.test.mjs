@@ -56,7 +56,8 @@ test('new input sizes reuse the shaders, and GPU memory levels off and is freed'
     await session.run({ x0: randomTensor([1, 3, 8, 20 + (i % 10)], i) });
     history.push([compile.mock.calls.length, [...live].reduce((sum, { size }) => sum + size, 0)]);
   }
-  expect(history[29][0]).toBe(history[0][0]);
+  // Rows whose length divides by four are written as vectors, so the first four widths see both shaders.
+  expect(history[29][0]).toBe(history[3][0]);
   expect(history[29][1]).toBe(history[19][1]);
   await session.dispose();
   expect(live.size).toBe(0);
@@ -129,18 +130,38 @@ test('float16 is no requirement', async () => {
   expect((await session.run(arithmeticInputs())).product.data[0]).toBe(12);
 });
 
+const LARGE = onnxModel({
+  inputs: { x: { shape: [1, 32, -1, -1] } },
+  constants: { w: randomTensor([32, 32, 3, 3], 1) },
+  nodes: [['Conv', ['x', 'w'], 'y']],
+  outputs: ['y'],
+});
+
+const deviceCalled = async (description) =>
+  Object.defineProperty(await newDevice(), 'adapterInfo', { value: { description } });
+
 test('auto takes real hardware for a model that gains, and otherwise the CPU', async () => {
-  const withInfo = async (description) =>
-    Object.defineProperty(await newDevice(), 'adapterInfo', { value: { description } });
-  const large = onnxModel({
-    inputs: { x: { shape: [1, 32, -1, -1] } },
-    constants: { w: randomTensor([32, 32, 3, 3], 1) },
-    nodes: [['Conv', ['x', 'w'], 'y']],
-    outputs: ['y'],
-  });
   const backendOf = async (model, description) =>
-    (await load(model, { device: await withInfo(description) })).info.backend;
-  expect(await backendOf(large, 'Mali-G78')).toBe('webgpu');
-  expect(await backendOf(large, 'SwiftShader driver')).toBe('cpu');
+    (await load(model, { device: await deviceCalled(description) })).info.backend;
+  expect(await backendOf(LARGE, 'Mali-G78')).toBe('webgpu');
+  expect(await backendOf(LARGE, 'SwiftShader driver')).toBe('cpu');
   expect(await backendOf(ARITHMETIC, 'Mali-G78')).toBe('cpu');
+});
+
+test('auto asks for no adapter on behalf of a small model', async () => {
+  const requestAdapter = jest.fn(async () => null);
+  await load(ARITHMETIC, { gpu: { requestAdapter } });
+  expect(requestAdapter).not.toHaveBeenCalled();
+  await load(LARGE, { gpu: { requestAdapter } });
+  expect(requestAdapter).toHaveBeenCalledTimes(1);
+});
+
+test('runSync moves a session to the CPU if auto took the GPU', async () => {
+  const session = await load(LARGE, { device: await deviceCalled('Mali-G78'), worker: false });
+  const inputs = { x: randomTensor([1, 32, 5, 6], 2) };
+  const pending = session.run(inputs);
+  expect(() => session.runSync(inputs)).toThrow(coded(expect, 'INVALID_INPUT', 'await'));
+  const { y } = await pending;
+  expect(largestDifference(session.runSync(inputs).y.data, y.data)).toBeLessThan(1e-4);
+  expect(largestDifference((await session.run(inputs)).y.data, y.data)).toBeLessThan(1e-4);
 });

@@ -109,13 +109,14 @@ test("over 200 widths in a row, memory levels off and each result equals a fresh
   WebAssembly.Memory = Memory;
 
   const sizes = [];
-  for (let i = 0; i < 200; i++) {
-    const inputs = { x0: randomTensor([1, 3, 48, 100 + ((i * 77) % 200)], i) };
+  // The second 200 shapes are new too, but no larger than the first.
+  for (let i = 0; i < 400; i++) {
+    const inputs = { x0: randomTensor([1, 3, i < 200 ? 48 : 44, 100 + ((i * 77) % 200)], i) };
     const { x4 } = await session.run(inputs);
     const fresh = await load(CONV_NET);
     expect(Buffer.from(x4.data.buffer).equals(Buffer.from((await fresh.run(inputs)).x4.data.buffer))).toBe(true);
     await fresh.dispose();
     sizes.push(memories[0].buffer.byteLength);
   }
-  expect(sizes[199]).toBe(sizes[59]);
+  expect(sizes[399]).toBe(sizes[199]);
 });

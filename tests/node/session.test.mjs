@@ -185,7 +185,13 @@ test('integer inputs take plain numbers, and int64 is exact', async () => {
   await expect(session.run({ n: { data: [1, 1.5], shape: [2] } })).rejects.toEqual(
     coded(expect, 'INVALID_INPUT', 'element 1'),
   );
-  expect(session.info.notes.join()).toContain("reference code: 'Add_twice'");
+});
+
+test('a note names the operators that run on reference code', async () => {
+  const session = await load(
+    onnxModel({ inputs: { x: { shape: [2, 2] } }, nodes: [['Det', ['x'], 'area']], outputs: ['area'] }),
+  );
+  expect(session.info.notes.join()).toContain("reference code: 'Det_area'");
 });
 
 test('a .tflite model takes other sizes when its graph works out for them', async () => {

@@ -35,6 +35,7 @@ write('net.data', WEIGHTS);
 write('more/données 1.bin', WEIGHTS);
 const file = write('net.onnx', modelWith('net.data', './more/données 1.bin'));
 const requests = [];
+let written = 0;
 const server = await serve({ mounts: { '/files/': outside }, onRequest: (target) => requests.push(target) });
 
 afterAll(async () => {
@@ -80,8 +81,8 @@ test.each([
   'C:secret.bin',
   `${server.url}/files/secret.bin`,
 ])('the path %s leaves the folder, and is refused', async (location) => {
-  const hostile = write('hostile.onnx', modelWith(location));
-  for (const source of [hostile, `${server.url}/files/models/hostile.onnx`]) {
+  const hostile = write(`hostile${++written}.onnx`, modelWith(location));
+  for (const source of [hostile, `${server.url}/files/models/${path.basename(hostile)}`]) {
     await expect(load(source)).rejects.toEqual(coded(expect, 'INVALID_MODEL', "is not inside the model's folder"));
   }
   expect(requests.join()).not.toContain('secret');

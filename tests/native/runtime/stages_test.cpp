@@ -165,6 +165,7 @@ TEST(Stages, AStateGrowsFromRunToRunUntilReset) {
   });
   model.states = {counting({0})};
   Session session(std::move(model), {}, sharedPool(), nullptr);
+  session.open();
   EXPECT_TRUE(session.isStateful());
   for (int i = 1; i < 9; ++i) EXPECT_EQ(runOn(session, {tensorOf({1}, {2})})[0].real(0), 2 * i);
   session.reset();

@@ -31,13 +31,17 @@ std::unique_ptr<Session> sessionOf(Graph graph, const SessionOptions& options, t
     model.inputs.push_back({text("input", id), graph.tensor(id).dtype(), graph.shape(id)});
   for (const ValueId id : graph.outputs) model.outputs.push_back({text("output", id), graph.tensor(id).dtype()});
   model.graph = std::move(graph);
-  return std::make_unique<Session>(std::move(model), options, sharedPool(), sink);
+  auto session = std::make_unique<Session>(std::move(model), options, sharedPool(), sink);
+  session->open();
+  return session;
 }
 
 std::unique_ptr<Session> loadBytes(Bytes file, const SessionOptions& options) {
   Buffer buffer(std::ssize(file));
   std::ranges::copy(file, buffer.data());
-  return Session::load(std::move(buffer), options, sharedPool(), nullptr);
+  auto session = Session::load(std::move(buffer), options, sharedPool(), nullptr);
+  session->open();
+  return session;
 }
 
 SessionOptions referenceOptions() { return {.cpu = {.referenceOnly = true}, .optimize = false, .reuseBuffers = false}; }
