@@ -65,7 +65,7 @@ export class Session {
   async run<Into extends Targets = ArrayTargets>(
     inputs: Inputs,
     options: RunOptions<Into> = {},
-  ): Promise<OutputsIn<Into>> {
+  ): Promise<OutputsIn<NoInfer<Into>>> {
     const runner = this.#open();
     checkOptions(options, RUN_OPTIONS);
     options.signal?.throwIfAborted();
@@ -80,7 +80,7 @@ export class Session {
   async runImage<Into extends Targets = ArrayTargets>(
     source: ImageSource,
     options: RunImageOptions<Into> = {},
-  ): Promise<ImageResult<Into>> {
+  ): Promise<ImageResult<NoInfer<Into>>> {
     const runner = this.#open();
     const feed = describeImageInput(this.inputs, this.info.format, options);
     const { inputs = {}, signal } = options;
@@ -109,7 +109,7 @@ export class Session {
   stream<Into extends Targets = ArrayTargets>(
     source: VideoSource,
     options: RunImageOptions<Into> = {},
-  ): AsyncGenerator<StreamResult<Into>, void> {
+  ): AsyncGenerator<StreamResult<NoInfer<Into>>, void> {
     // Mistakes show at once, rather than when the first frame comes.
     this.#open();
     describeImageInput(this.inputs, this.info.format, options);
