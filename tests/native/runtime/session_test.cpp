@@ -73,7 +73,8 @@ TEST(Telemetry, ReportsSettingsThenEachStepThenTheStatus) {
   telemetry::Recorder recorder;
   const auto session = sessionOf(threeSteps({1, 3}), {}, &recorder);
   const std::vector<Event> loading = recorder.take();
-  ASSERT_EQ(loading.size(), 2U);
+  ASSERT_EQ(loading.size(), 3U);
+  EXPECT_EQ(loading[2].code, Status::kOk);
   EXPECT_EQ(loading[0].source, Source::Interpreter);
   EXPECT_EQ(std::get<telemetry::CpuSettings>(loading[1].settings.value()).steps, 3U);
 
