@@ -21,6 +21,9 @@ class Steps {
   const Quantization& quantization() const { return quantization_; }
   bool isPerChannel() const { return quantization_.scales.size() > 1; }
 
+  /// The same integers, standing for themselves.
+  Steps bare() const { return {levels_, {{1}, {0}}}; }
+
   ValueId fromIntegers(Builder& b, ValueId stored) const;
   /// The nearest step, where a tie goes away from zero.
   ValueId toIntegers(Builder& b, ValueId real) const;

@@ -66,6 +66,17 @@ Values onStepsOfOutput(Op& op) {
                  }));
 }
 
+/// Halves are common among blends of whole numbers. On real numbers, rounding errors would decide where they go.
+Values onWholeNumbers(Op& op) {
+  if (!isQuantized(op.storedInput(0)) || !isQuantized(op.storedOutput())) return onIntegers(op);
+  Values results = withChangedInputs(op, [&](ValueId x, const wire::Tensor& tensor) {
+    const Steps steps = Steps::of(tensor).value();
+    return steps.copyTo(op.b, x, steps.bare());
+  });
+  return withChangedOutputs(op, std::move(results),
+                            [&](ValueId x, const Steps& steps) { return steps.bare().copyTo(op.b, x, steps); });
+}
+
 /// Early converters declared signed weights as uint8. LiteRT reads them as signed, with no zero point,
 /// between float activations and where they are shuffled.
 Values withSignedWeights(Op& op) {
@@ -90,6 +101,7 @@ Values carried(Op& op) {
 Values translateQuantized(Op& op) {
   const Treatment treatment = treatmentOf(op);
   if (treatment == Treatment::Carries) return carried(op);
+  if (op.code() == wire::Builtin::RESIZE_BILINEAR) return onWholeNumbers(op);
   if (treatment == Treatment::Moves || treatment == Treatment::Blends) return onStepsOfOutput(op);
   if (treatment == Treatment::Reinterprets) return onIntegers(op);
   if (treatment == Treatment::Weighs && isFloat(dtypeOf(op.storedOutput().type()))) return withSignedWeights(op);
