@@ -2,6 +2,7 @@
 import type { Device } from './device.js';
 import type { BatchRecord, BufferRecord, Route, TransferRecord } from './records.js';
 import { COPY_DST, COPY_SRC, MAP_READ, MAP_WRITE, UNIFORM } from './usage.js';
+import { writeBuffer } from './write.js';
 
 /** The default alignment of uniform bindings. */
 const UNIFORM_ALIGNMENT = 256;
@@ -154,7 +155,7 @@ export class Batch {
         mapped.set(data, offset);
         encoder.copyBufferToBuffer(staging, offset, buffer, 0, bytes);
       } else {
-        this.#gpu.queue.writeBuffer(buffer, 0, data);
+        writeBuffer(this.#gpu, buffer, 0, data);
       }
     });
     staging?.unmap();

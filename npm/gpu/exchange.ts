@@ -11,6 +11,7 @@ import type { Device } from './device.js';
 import type { Route, Routes } from './records.js';
 import type { Spares } from './spares.js';
 import { COPY_DST, COPY_SRC, MAP_READ, STORAGE } from './usage.js';
+import { writeBuffer } from './write.js';
 
 export interface DeviceSource {
   /** If present, `encode` must wait for it. */
@@ -98,10 +99,9 @@ export class Exchange {
       const target = buffers[i];
       if (!target || output.length === 0 || this.#isRouted('outputs', i)) continue;
       const view = this.#viewOf(output);
-      const words = (isNarrow(output) ? new Int32Array(view as Int8Array) : view) as Int32Array<ArrayBuffer>;
-      const { queue } = this.device.gpu;
+      const words = isNarrow(output) ? new Int32Array(view as Int8Array) : view;
       yield* awaited(
-        this.checked(() => Promise.resolve(queue.writeBuffer(target.buffer, run * words.byteLength, words))),
+        this.checked(() => Promise.resolve(writeBuffer(this.device.gpu, target.buffer, run * words.byteLength, words))),
       );
     }
   }

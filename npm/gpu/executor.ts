@@ -13,6 +13,7 @@ import type { BufferRecord } from './records.js';
 import { Spares } from './spares.js';
 import { timeDispatches } from './timer.js';
 import { COPY_DST, COPY_SRC, STORAGE } from './usage.js';
+import { writeBuffer } from './write.js';
 
 export class Executor {
   /** While it is an array, each batch adds the milliseconds of its dispatches. */
@@ -118,7 +119,7 @@ export class Executor {
       if (buffer) return buffer;
       buffer = gpu.createBuffer({ size: record.bytes, usage: STORAGE | COPY_DST | COPY_SRC });
       this.#buffers.set(record.id, buffer);
-      if (record.isConstant) gpu.queue.writeBuffer(buffer, 0, contentsOf(record));
+      if (record.isConstant) writeBuffer(gpu, buffer, 0, contentsOf(record));
       return buffer;
     };
     const batch = new Batch(

@@ -10,6 +10,7 @@ import type { Device } from './device.js';
 import type { DeviceSource } from './exchange.js';
 import { copyToTexture, textureFormOf } from './textures.js';
 import { COPY_DST, RENDER_ATTACHMENT, STORAGE, TEXTURE_BINDING, TEXTURE_COPY_DST, UNIFORM } from './usage.js';
+import { writeBuffer } from './write.js';
 
 const UNIFORM_BYTES = 256;
 /** Without antialiasing the CPU reads few pixels, so it does better once they outweigh the tensor by this much. */
@@ -92,7 +93,7 @@ export class Pictures {
       if (this.#shader !== shader) {
         this.#table = this.#roomIn(this.#table, shader.tableBytes, UNIFORM);
         const table = new Uint8Array(this.engine.heap as ArrayBuffer, shader.table, shader.tableBytes);
-        this.device.gpu.queue.writeBuffer(this.#table, 0, table);
+        writeBuffer(this.device.gpu, this.#table, 0, table);
         [this.#shader, this.#firstRegion] = [shader, 0];
       }
       return Promise.resolve(sendPicture());
@@ -131,11 +132,7 @@ export class Pictures {
     const { queue } = this.device.gpu;
     const whole = end & ~3;
     this.#bytes = this.#roomIn(this.#bytes, whole + 4);
-    queue.writeBuffer(
-      this.#bytes,
-      begin,
-      new Uint8Array(data.buffer as ArrayBuffer, data.byteOffset + begin, whole - begin),
-    );
+    writeBuffer(this.device.gpu, this.#bytes, begin, data.subarray(begin, whole));
     if (whole < end)
       queue.writeBuffer(
         this.#bytes,

@@ -7,6 +7,8 @@ export const v8Version = (): number => Number(/Chrome\/(\d+)/.exec(navigator.use
 
 export const canShareMemory = (): boolean => globalThis.crossOriginIsolated && typeof SharedArrayBuffer !== 'undefined';
 
+export const gpuReadsSharedMemory = (): boolean => true;
+
 export function locationBeside(model: string, segments: string[]): string | URL {
   // A request resolves a relative URL as fetch does, in a page and in a worker.
   return new URL(segments.map(encodeURIComponent).join('/'), new Request(model).url);

@@ -9,6 +9,9 @@ export const v8Version = (): number => parseFloat(process.versions.v8);
 
 export const canShareMemory = (): boolean => true;
 
+/** On Node 20, the package `webgpu` ends the process when it is given a view of shared memory. */
+export const gpuReadsSharedMemory = (): boolean => parseInt(process.versions.node) >= 26;
+
 export function locationBeside(location: string, segments: string[]): string | URL {
   if (!/^(https?|file):/i.test(location)) return path.join(path.dirname(location), ...segments);
   return new URL(segments.map(encodeURIComponent).join('/'), location);
