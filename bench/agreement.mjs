@@ -11,9 +11,10 @@
  */
 export function checkAgreement(actual, expected, comparison, tolerance = 1e-3) {
   const errors = Object.entries(expected).map(([name, values]) => {
-    const length = actual[name]?.length ?? 0;
+    const ours = actual[name];
+    const length = ours?.length ?? 0;
     if (length !== values.length) throw new Error(`${comparison}: ${name} has ${length} values, not ${values.length}`);
-    const error = relativeError(actual[name], values);
+    const error = relativeError(ours, values);
     // Written so that NaN fails.
     if (!(error <= tolerance)) {
       throw new Error(`${comparison}: ${name} has a relative error of ${error.toPrecision(3)}, above ${tolerance}`);

@@ -5,9 +5,11 @@ import { startLiteRt } from './engines/litert.mjs';
 import { startOcellus } from './engines/ocellus.mjs';
 import { startOnnxRuntime } from './engines/onnxruntime.mjs';
 import { runImageJob } from './images/job.mjs';
+import { runStartJob } from './start/job.mjs';
 import { median } from './statistics.mjs';
-import { STARTER, suiteFor } from './suite.mjs';
-import { timeInterleaved, warmUp } from './timing.mjs';
+import { networksOf } from './suites/index.mjs';
+import { STARTER } from './suites/networks.mjs';
+import { QUICK_PACE, timeInterleaved, warmUp } from './timing.mjs';
 
 /** @import { Engine, Format, Host, Inputs, Job, Network, NetworkResult, Runner, Timing } from './types.js' */
 
@@ -25,6 +27,7 @@ const CHECKED_AGAINST = { onnx: 'onnx', tflite: 'tflite', mnn: 'onnx' };
  * @param {Job} job
  */
 export async function runJob(host, job) {
+  if (job.suite === 'start') return runStartJob(host, job);
   return job.suite === 'images' ? runImageJob(host, job) : { networks: await runNetworks(host, job) };
 }
 
@@ -42,7 +45,7 @@ async function runNetworks(host, job) {
   for (const engine of onGpu ? [ocellus, peerByFormat.onnx] : [])
     await (await engine?.load(await host.read(STARTER)))?.dispose();
   const results = [];
-  for (const network of suiteFor(job.backend).filter(({ name }) => job.names.includes(name))) {
+  for (const network of networksOf(job).filter(({ name }) => job.names.includes(name))) {
     host.progress(network.name);
     const { name, group } = network;
     /** @type {Contender[]} */
@@ -55,8 +58,9 @@ async function runNetworks(host, job) {
         const peer = peerByFormat[format];
         if (peer) peers.push(await loadContender(host, peer, network, format, onGpu));
       }
-      await (job.profile ? warmUp(ours.map(callOf)) : compare(ours, peers, job.rounds, network.tolerance));
-      for (const contender of ours) await recordSteps(contender, job.profile ? job.rounds : 1);
+      await (job.profile ? warmUp(ours.map(callOf)) : compare(host, job, network, ours, peers));
+      for (const contender of job.suite === 'primitives' && !job.profile ? [] : ours)
+        await recordSteps(contender, job.profile ? job.rounds : 1);
       results.push({ name, group, ours: ours.map(({ timing }) => timing), peers: peers.map(({ timing }) => timing) });
     } catch (error) {
       host.progress(`FAILED: ${error}`);
@@ -104,21 +108,29 @@ function callOf({ runner, inputs }) {
 
 /**
  * Checks our outputs, then times everyone.
+ * @param {Host} host
+ * @param {Job} job
+ * @param {Network} network
  * @param {Contender[]} ours
  * @param {Contender[]} peers
- * @param {number} rounds
- * @param {number} [tolerance]
  */
-async function compare(ours, peers, rounds, tolerance) {
+async function compare(host, { suite, threads, rounds }, { check, tolerance }, ours, peers) {
   for (const contender of ours) {
     const { format } = contender.timing;
     const peer = peers.find(({ timing }) => timing.format === CHECKED_AGAINST[format]);
     if (!peer) throw new Error(`No peer can check the .${format} file`);
     const comparison = `Ocellus on .${format} against ${peer.engine.name}`;
-    contender.timing.error = checkAgreement(await callOf(contender)(), await callOf(peer)(), comparison, tolerance);
+    const outputs = await callOf(contender)();
+    contender.timing.error = check
+      ? await check(outputs, host)
+      : checkAgreement(outputs, await callOf(peer)(), comparison, tolerance);
   }
   const timed = [...ours, ...peers].filter(({ engine }) => !engine.limitation);
-  const medians = await timeInterleaved(timed.map(callOf), rounds);
+  const medians = await timeInterleaved(
+    timed.map(callOf),
+    rounds,
+    suite === 'primitives' && threads === 1 ? QUICK_PACE : undefined,
+  );
   for (const [index, { timing }] of timed.entries()) timing.ms = medians[index];
 }
 

@@ -11,9 +11,12 @@ import { imageReport } from './images/report.mjs';
 import { readOptions } from './options.mjs';
 import { comparisonReport, profileReport, ratioOf } from './report.mjs';
 import { corpus, prepareFolders } from './setup.mjs';
-import { STARTER, suiteFor } from './suite.mjs';
+import { startReport } from './start/report.mjs';
+import { measureStarts } from './start/rounds.mjs';
+import { networksOf } from './suites/index.mjs';
+import { STARTER } from './suites/networks.mjs';
 
-/** @import { ImageResults, JobResult, NetworkResults } from './types.js' */
+/** @import { ImageResults, JobResult, NetworkResults, StartResults } from './types.js' */
 
 const {
   suite,
@@ -26,14 +29,26 @@ const {
   profile,
 } = readOptions(process.argv.slice(2));
 
+const NETWORK_PEERS = { 'LiteRT.js': '@litertjs/core', 'onnxruntime-web': 'onnxruntime-web' };
+
 const { peers, legend, summarize } = {
   networks: {
-    peers: { 'LiteRT.js': '@litertjs/core', 'onnxruntime-web': 'onnxruntime-web' },
+    peers: NETWORK_PEERS,
     legend: "Times are median milliseconds. A ratio is the faster peer's time over that of our slowest format.",
     summarize: (/** @type {JobResult<NetworkResults>} */ result) => ({
       report: (profile ? profileReport : comparisonReport)(result),
       record: { ...result, networks: result.networks.map((network) => ({ ...network, ratio: ratioOf(network) })) },
       failed: result.networks.some(({ failure }) => failure),
+    }),
+  },
+  start: {
+    peers: NETWORK_PEERS,
+    legend:
+      'Times are median milliseconds from the import to the first result. Each figure of a peer is that of the better one.',
+    summarize: (/** @type {JobResult<StartResults>} */ result) => ({
+      report: startReport(result),
+      record: result,
+      failed: false,
     }),
   },
   images: {
@@ -45,20 +60,20 @@ const { peers, legend, summarize } = {
       failed: result.frames.some(({ failure }) => failure),
     }),
   },
-}[suite];
+}[suite === 'further' || suite === 'primitives' ? 'networks' : suite];
 
 if (!existsSync(path.join(root, 'dist/node.js'))) stop('Run `npm run build` first.');
 if (environments.includes('chromium') && !findChromium()) {
   stop('Chromium was not found. Install it, set CHROMIUM to its path, or pass --env node.');
 }
-const absent = suiteFor(backend)
+const absent = networksOf({ suite, backend })
   .filter(
     ({ name, files }) => wanted.includes(name) && Object.values(files)[0].folder === 'corpus' && !existsSync(corpus),
   )
   .map(({ name }) => name);
 if (absent.length > 0) console.log(`Left out, since OCELLUS_CORPUS names no corpus: ${absent.join('; ')}.`);
 const names = wanted.filter((name) => !absent.includes(name));
-const files = suiteFor(backend).flatMap((network) =>
+const files = networksOf({ suite, backend }).flatMap((network) =>
   names.includes(network.name) ? Object.values(network.files) : [],
 );
 const folders = await prepareFolders(backend === 'webgpu' ? [...files, STARTER] : files);
@@ -94,13 +109,15 @@ if (summaries.some(({ failed }) => failed)) stop('\nSome cases FAILED.');
  * On the GPU each network gets a fresh page or process, so that its first run finds no shaders.
  * @param {string} environment
  * @param {import('./types.js').Job} job
- * @returns {Promise<JobResult<NetworkResults & ImageResults>>}
+ * @returns {Promise<any>} The results of the job's suite.
  */
 async function measure(environment, job) {
-  /** @type {JobResult<NetworkResults & ImageResults>[]} */
+  const run = environment === 'node' ? runInNode : runInChromium;
+  if (job.suite === 'start') return measureStarts(job, (part) => run(part, folders));
+  /** @type {JobResult<NetworkResults>[]} */
   const parts = [];
   for (const some of job.backend === 'webgpu' ? job.names.map((name) => [name]) : [job.names]) {
-    parts.push(await (environment === 'node' ? runInNode : runInChromium)({ ...job, names: some }, folders));
+    parts.push(await run({ ...job, names: some }, folders));
   }
   return parts.length === 1 ? parts[0] : { ...parts[0], networks: parts.flatMap(({ networks }) => networks) };
 }

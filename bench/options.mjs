@@ -4,19 +4,25 @@ import { parseArgs } from 'node:util';
 import { stop } from '../scripts/commands.mjs';
 import { FRAME_CASES } from './images/cases.mjs';
 import { PATHS } from './images/paths.mjs';
-import { SUITE, suiteFor } from './suite.mjs';
+import { networksOf } from './suites/index.mjs';
+import { SUITE } from './suites/networks.mjs';
 
 const ENVIRONMENTS = ['chromium', 'node'];
+
+const SUITES = /** @type {const} */ (['networks', 'further', 'primitives', 'start', 'images']);
 
 const USAGE = `Usage: npm run bench -- [options]
 
 Times Ocellus against its peers, and prints Markdown.
 
   --suite NAME         networks (the default), against LiteRT.js and onnxruntime-web;
+                       further, with models and sizes that nothing was tuned on;
+                       primitives, with single operators, against onnxruntime-web;
+                       start, for the time to a first result, and memory;
                        or images, against OpenCV.js and a canvas, on one thread
   --backend NAME       cpu (the default) or webgpu, which has a suite of six networks
   --env chromium|node  Where to run (default: both). Node is the one that runs this script
-  --threads 1,2        The thread counts to run with (default: 1,2)
+  --threads 1,2        The thread counts to run with (default: 1,2 for the networks on the CPU, and otherwise 1)
   --only REGEX         Only the cases whose name or group matches, in any case
   --rounds N           Timed turns for each engine, or profiled runs (default: 7)
   --json FILE          Also write the results there
@@ -60,18 +66,21 @@ function parse(args) {
   const environments = values.env.split(',');
   if (!environments.every((name) => ENVIRONMENTS.includes(name))) throw new Error('--env takes chromium or node.');
   const only = new RegExp(values.only, 'i');
-  const { suite, backend, threads = suite === 'images' || backend === 'webgpu' ? '1' : '1,2' } = values;
+  const suite = SUITES.find((name) => name === values.suite);
+  const { backend, threads = suite === 'networks' && backend === 'cpu' ? '1,2' : '1' } = values;
   if (backend !== 'cpu' && backend !== 'webgpu') throw new Error('--backend takes cpu or webgpu.');
-  if (suite !== 'networks' && suite !== 'images') throw new Error('--suite takes networks or images.');
-  if (suite === 'images' && (values.profile || threads !== '1' || backend !== 'cpu')) {
-    throw new Error('--backend, --threads and --profile are for the networks.');
+  if (!suite) throw new Error(`--suite takes one of ${SUITES.join(', ')}.`);
+  if (suite !== 'networks' && backend !== 'cpu') throw new Error('--backend is for the networks.');
+  if (suite === 'start' && values.profile) throw new Error('A start has no --profile.');
+  if (suite === 'images' && (values.profile || threads !== '1')) {
+    throw new Error('--threads and --profile are for the networks.');
   }
   /** @type {{ name: string, group?: string }[]} */
-  const cases = suite === 'images' ? [...FRAME_CASES, ...PATHS] : suiteFor(backend);
+  const cases = suite === 'images' ? [...FRAME_CASES, ...PATHS] : networksOf({ suite, backend });
   const names = cases.filter(({ name, group = name }) => only.test(name) || only.test(group)).map(({ name }) => name);
   if (names.length === 0) throw new Error(`No case matches ${only}.`);
   return {
-    suite: /** @type {import('./types.js').Job['suite']} */ (suite),
+    suite,
     backend: /** @type {import('./types.js').Backend} */ (backend),
     environments,
     names,

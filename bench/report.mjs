@@ -48,6 +48,9 @@ export function profileReport(result) {
   return paragraphs([heading(result), ...profiles, ...remarks(result.networks)]);
 }
 
+/** @param {number} [ms] */
+const digits = (ms) => ms?.toFixed(ms < 1 ? 3 : 2);
+
 /** @param {NetworkResult[]} networks */
 function timesTable(networks) {
   const ourColumn = (/** @type {Timing} */ { engine, format }) => `${engine} .${format}`;
@@ -58,8 +61,8 @@ function timesTable(networks) {
   ];
   const rows = networks.map((network) => {
     const cells = new Map([
-      ...network.ours.map((timing) => /** @type {const} */ ([ourColumn(timing), timing.ms?.toFixed(2)])),
-      ...network.peers.map((timing) => /** @type {const} */ ([peerColumn(timing), timing.ms?.toFixed(2) ?? 'n/a'])),
+      ...network.ours.map((timing) => /** @type {const} */ ([ourColumn(timing), digits(timing.ms)])),
+      ...network.peers.map((timing) => /** @type {const} */ ([peerColumn(timing), digits(timing.ms) ?? 'n/a'])),
     ]);
     const ratio = network.failure ? 'FAILED' : (ratioOf(network)?.toFixed(2) ?? 'n/a');
     return [network.group, network.name, ...columns.map((column) => cells.get(column) ?? ''), ratio];

@@ -4,6 +4,7 @@ import path from 'node:path';
 
 import { cacheDirectory, ensureFolder, hashOf } from '../scripts/cache.mjs';
 import { root, run, stop, TO_STDERR } from '../scripts/commands.mjs';
+import { onnxModel } from '../scripts/onnx-writer.mjs';
 import { pythonEnvironment } from '../scripts/python.mjs';
 
 const bench = path.join(root, 'bench');
@@ -15,12 +16,13 @@ const MINILM = 'https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx
 /** Published models that no registry has. See docs/performance.md. */
 export const corpus = path.resolve(root, process.env.OCELLUS_CORPUS ?? '../shared/corpus');
 
-/** @type {Record<string, (files: string[]) => string | Promise<string>>} */
+/** @type {Record<string, (files: import('./types.js').ModelFile[]) => string | Promise<string>>} */
 const PROVIDERS = {
   packages: installPackages,
   generated: generateModels,
   minilm: downloadMiniLm,
   corpus: () => corpus,
+  written: writeModels,
 };
 
 /**
@@ -32,16 +34,24 @@ export async function prepareFolders(files) {
   const folders = {};
   // The peers are among the packages.
   for (const name of new Set(['packages', ...files.map(({ folder }) => folder)])) {
-    folders[name] = await PROVIDERS[name](files.filter(({ folder }) => folder === name).map((file) => file.path));
+    folders[name] = await PROVIDERS[name](files.filter(({ folder }) => folder === name));
   }
   return folders;
 }
 
-/** @param {string[]} files */
+/** @param {import('./types.js').ModelFile[]} files */
+function writeModels(files) {
+  const folder = path.join(root, 'build/bench');
+  mkdirSync(folder, { recursive: true });
+  for (const { path: name, graph } of files) if (graph) writeFileSync(path.join(folder, name), onnxModel(graph()));
+  return folder;
+}
+
+/** @param {import('./types.js').ModelFile[]} files */
 async function downloadMiniLm(files) {
   const folder = path.join(cacheDirectory(), 'all-MiniLM-L6-v2');
   mkdirSync(folder, { recursive: true });
-  for (const file of files) {
+  for (const { path: file } of files) {
     const target = path.join(folder, file);
     if (existsSync(target)) continue;
     console.error(`Downloading ${MINILM}/${file}...`);

@@ -11,6 +11,9 @@ const WARM_UP_ROUNDS = 2;
 /** An engine's threads spin for a while after a run. They must be asleep before the next engine's turn. */
 const NETWORK_PACE = { warmUp: { calls: 3, ms: 300 }, turn: { calls: 2, ms: 60 }, pauseMs: 50 };
 
+/** For single operators on one thread. */
+export const QUICK_PACE = { warmUp: { calls: 3, ms: 50 }, turn: { calls: 2, ms: 6 }, pauseMs: 0 };
+
 /**
  * The median milliseconds of each call, after warming up.
  * @param {Call[]} calls

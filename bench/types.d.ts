@@ -2,13 +2,15 @@ export type Format = 'onnx' | 'tflite' | 'mnn';
 export type Backend = 'cpu' | 'webgpu';
 
 export type Values = Float32Array | Int32Array | BigInt64Array | Uint8Array | Int8Array;
-export type Inputs = Record<string, { data: Values; shape: number[] }>;
+export type Inputs = Record<string, { data: Values; shape: number[]; dtype?: string }>;
 export type Outputs = Record<string, Values>;
 
 /** Where a model file is: a path within one of the folders that the set-up provides. */
 export interface ModelFile {
   folder: string;
   path: string;
+  /** In the folder 'written': what the file holds. */
+  graph?(): import('../scripts/onnx-writer.mjs').Graph;
 }
 
 /** One row of the suite. */
@@ -20,6 +22,8 @@ export interface Network {
   inputs(format: Format, host: Host): Inputs | Promise<Inputs>;
   /** The relative error allowed against the peer, if not that of float32. */
   tolerance?: number;
+  /** Where rounding makes engines differ widely: a check against stored outputs, in place of the peer's. */
+  check?(outputs: Outputs, host: Host): Promise<number>;
   /** The sizes that an .onnx file leaves open, which graph capture must know. */
   openSizes?: Record<string, number>;
 }
@@ -43,6 +47,7 @@ export interface Engine {
 
 /** What differs between a page and a Node process. */
 export interface Host {
+  /** A .gz file is unpacked, as a page gets it from the server. */
   read(file: ModelFile): Promise<Uint8Array>;
   importOcellus(): Promise<any>;
   importOpenCv(): Promise<any>;
@@ -53,7 +58,7 @@ export interface Host {
 
 /** The work for one fresh page or process. */
 export interface Job {
-  suite: 'networks' | 'images';
+  suite: 'networks' | 'further' | 'primitives' | 'start' | 'images';
   backend: Backend;
   /** Those of the suite's cases to run. */
   names: string[];
@@ -61,6 +66,21 @@ export interface Job {
   rounds: number;
   /** Profile Ocellus, and leave out the peers. */
   profile: boolean;
+  /** In the suite 'start', who starts, on the one network. */
+  starter?: Starter;
+}
+
+export type Starter = 'Ocellus' | 'Ocellus in a worker' | 'LiteRT.js' | 'onnxruntime-web';
+
+export interface Start {
+  /** From the import to the first result. */
+  ms: number;
+  /** Of the wasm memories in the calling thread, after a few more runs. They never shrink. */
+  bytes: number;
+}
+
+export interface StartResults {
+  networks: { name: string; group: string; starts: Partial<Record<Starter, Start>> }[];
 }
 
 export interface Step {

@@ -16,11 +16,14 @@ export async function startLiteRt(host, threads) {
     limitation: limited ? 'Not timed: its threaded build needs relaxed SIMD, which this runtime lacks.' : undefined,
     async load(bytes) {
       const model = await loadAndCompile(bytes, { accelerator: 'wasm', cpuOptions: { numThreads } });
+      // Those of the file's signature, if it has one, rather than of its tensors.
+      const names = model.getInputDetails().map(({ name }) => name);
       return {
         async run(inputs) {
           /** @type {Record<string, InstanceType<typeof Tensor>>} */
           const feeds = {};
-          for (const [name, { data, shape }] of Object.entries(inputs)) {
+          for (const [position, name] of names.entries()) {
+            const { data, shape } = inputs[name] ?? Object.values(inputs)[position];
             feeds[name] = new Tensor(/** @type {TypedArray} */ (data), shape);
           }
           const results = await model.run(feeds);

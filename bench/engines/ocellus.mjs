@@ -4,15 +4,15 @@
  * @param {Host} host
  * @param {number} threads
  * @param {import('../types.js').Backend} backend
+ * @param {boolean} [worker] By default it runs on the calling thread, as the peers do.
  * @returns {Promise<Engine>}
  */
-export async function startOcellus(host, threads, backend) {
+export async function startOcellus(host, threads, backend, worker = false) {
   const { load } = await host.importOcellus();
   return {
     name: 'Ocellus',
     async load(bytes) {
-      // On the calling thread, as the peers are.
-      const session = await load(bytes, { backend, worker: false, threads });
+      const session = await load(bytes, { backend, worker, threads });
       const { info } = session;
       return {
         notes: info.threads === threads ? info.notes : [`Used ${info.threads} of ${threads} threads.`, ...info.notes],

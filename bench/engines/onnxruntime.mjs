@@ -23,7 +23,10 @@ export async function startOnnxRuntime(threads) {
       if (env.wasm.numThreads !== threads) throw new Error(`onnxruntime-web could not start ${threads} threads`);
       return {
         async run(inputs) {
-          const feeds = Object.entries(inputs).map(([name, { data, shape }]) => [name, new Tensor(data, shape)]);
+          const feeds = Object.entries(inputs).map(([name, { data, shape, dtype }]) => [
+            name,
+            dtype === 'bool' ? new Tensor(dtype, /** @type {Uint8Array} */ (data), shape) : new Tensor(data, shape),
+          ]);
           const outputs = Object.entries(await session.run(Object.fromEntries(feeds)));
           return Object.fromEntries(outputs.map(([name, tensor]) => [name, /** @type {Values} */ (tensor.data)]));
         },

@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 
 import { runJob } from '../job.mjs';
 import liteRtScript from './litert-script.cjs';
@@ -26,7 +27,10 @@ if (job.backend === 'webgpu') {
 
 /** @type {import('../types.js').Host} */
 const host = {
-  read: (file) => readFile(path.join(folders[file.folder], file.path)),
+  async read(file) {
+    const bytes = await readFile(path.join(folders[file.folder], file.path));
+    return file.path.endsWith('.gz') ? gunzipSync(bytes) : bytes;
+  },
   importOcellus: () => import(new URL('../../dist/node.js', import.meta.url).href),
   importOpenCv: () => createRequire(import.meta.url)('@techstark/opencv-js'),
   prepareLiteRt() {

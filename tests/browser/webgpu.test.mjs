@@ -5,7 +5,7 @@ import { launchChromium } from '../../scripts/chromium.mjs';
 import { serve } from '../../scripts/static-server.mjs';
 import { ORIENTED } from '../support/image-files.mjs';
 import { CONV_NET, largestDifference, plainConvNet, randomTensor, ROOT } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 import { GEOMETRIES, mirrorModel } from '../support/pictures.mjs';
 
 /* global ocellus, openModel, noise, paint, frameOf, pixelsInTexture, differenceOf, calls -- beforeAll puts these in the page. */

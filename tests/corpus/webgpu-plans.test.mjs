@@ -6,7 +6,7 @@ import { beforeAll, expect, jest, test } from '@jest/globals';
 import { load } from 'ocellus';
 
 import { prepareFolders } from '../../bench/setup.mjs';
-import { SUITE } from '../../bench/suite.mjs';
+import { SUITE } from '../../bench/suites/networks.mjs';
 import { newDevice } from '../support/gpu.mjs';
 
 /** The most dispatches, and the most distinct pipelines. */
@@ -27,7 +27,7 @@ const TIMEOUT = 600_000;
 
 const networks = Object.keys(LIMITS).map((name) => SUITE.find((network) => network.name === name));
 let folders;
-beforeAll(async () => (folders = await prepareFolders(networks)), TIMEOUT);
+beforeAll(async () => (folders = await prepareFolders(networks.flatMap(({ files }) => Object.values(files)))), TIMEOUT);
 
 async function runOnce(file, inputs, options) {
   const session = await load(path.join(folders[file.folder], file.path), { threads: 1, ...options });

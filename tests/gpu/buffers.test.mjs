@@ -4,7 +4,7 @@ import { load } from 'ocellus';
 
 import { bufferOf, contentsOf, gpu, newDevice, watch } from '../support/gpu.mjs';
 import { coded } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const device = await newDevice();
 const { during, live } = watch(device);

@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 
 import { expectSameOnGpu } from '../support/gpu.mjs';
 import { randomTensor } from '../support/models.mjs';
-import { ELEMENT_TYPES, onnxModel } from '../support/onnx.mjs';
+import { ELEMENT_TYPES, onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const ARRAYS = {
   float32: Float32Array,

@@ -5,7 +5,7 @@ import { compareBackends } from 'ocellus/inspect';
 
 import { gpu, newDevice } from '../support/gpu.mjs';
 import { ARITHMETIC, arithmeticInputs, coded } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const productOf = async (session, a) => (await session.run(arithmeticInputs(a))).product.data[0];
 

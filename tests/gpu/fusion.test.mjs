@@ -3,7 +3,7 @@ import { describe, expect, test } from '@jest/globals';
 
 import { expectSameOnGpu } from '../support/gpu.mjs';
 import { randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const PADS = [1, 1, 1, 1];
 const weights = (shapes) =>

@@ -12,7 +12,7 @@ import {
   wholeNumbers,
 } from '../support/gpu-operators.mjs';
 import { randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const EXACT = { tolerance: 0 };
 

@@ -4,7 +4,7 @@ import { load } from 'ocellus';
 
 import { newDevice } from '../support/gpu.mjs';
 import { randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 async function run(model, inputs) {
   const plans = [];

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 
 import { expectSameOnGpu } from '../support/gpu.mjs';
 import { randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 function product(type, shape, weightShape, { computed, ...attributes }) {
   const weight = { w: randomTensor(weightShape, 2) };

@@ -10,7 +10,7 @@ import {
   wholeNumbers,
 } from '../support/gpu-operators.mjs';
 import { randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 test.each([
   ['Transpose', [], { perm: [2, 0, 1] }],

@@ -4,7 +4,7 @@ import { load, preprocess } from 'ocellus';
 
 import { bufferOf, contentsOf, gpu, newDevice, watch } from '../support/gpu.mjs';
 import { coded } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 import { GEOMETRIES, mirrorModel } from '../support/pictures.mjs';
 import { largestDifference, noise } from '../support/sampling.mjs';
 

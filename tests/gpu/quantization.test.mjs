@@ -4,7 +4,7 @@ import { graphText } from 'ocellus/inspect';
 import { expectSameOnGpu } from '../support/gpu.mjs';
 import { expectOperator, expectOperatorOnViews, tensorOf, wholeNumbers } from '../support/gpu-operators.mjs';
 import { randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const EXACT = { tolerance: 0 };
 const scalar = (dtype, value) => tensorOf(dtype, [value], []);

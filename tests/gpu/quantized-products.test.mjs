@@ -2,7 +2,7 @@ import { describe, expect, test } from '@jest/globals';
 
 import { expectSameOnGpu } from '../support/gpu.mjs';
 import { randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const ARRAYS = { uint8: Uint8Array, int8: Int8Array, int32: Int32Array };
 const EXACTLY = { tolerance: 0 };

@@ -11,7 +11,7 @@ import {
   plainConvNet,
   randomTensor,
 } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const list = (...values) => ({ data: BigInt64Array.from(values, BigInt), shape: [values.length], dtype: 'int64' });
 

@@ -4,7 +4,7 @@ import { describe, expect, test } from '@jest/globals';
 import { load, OcellusError } from 'ocellus';
 
 import { ARITHMETIC, arithmeticInputs, coded, CONV_NET, FACE_MODEL } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const bytesOf = (text) => new TextEncoder().encode(text);
 const { a, b } = arithmeticInputs();

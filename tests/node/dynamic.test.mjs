@@ -3,7 +3,7 @@ import { describe, expect, jest, test } from '@jest/globals';
 import { load } from 'ocellus';
 
 import { coded, CONV_NET, randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const int64 = (values, shape = [values.length]) => ({
   data: BigInt64Array.from(values, BigInt),

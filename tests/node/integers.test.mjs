@@ -2,7 +2,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { load } from 'ocellus';
 
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const TYPES = {
   uint8: { Levels: Uint8Array, extremes: [255, 255, 128, 0, 127] },

@@ -3,7 +3,7 @@ import { load, preprocess } from 'ocellus';
 import sharp from 'sharp';
 
 import { coded, largestDifference, randomTensor } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 /** y = -x, so that the output shows what the model was given. */
 const negation = (shape) => onnxModel({ inputs: { x: { shape } }, nodes: [['Neg', ['x'], 'y']], outputs: ['y'] });

@@ -12,7 +12,7 @@ import {
   randomTensor,
   SLOW_NET,
 } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const values = (tensor) => Array.from(tensor.data);
 

@@ -8,7 +8,7 @@ import { load } from 'ocellus';
 
 import { serve } from '../../scripts/static-server.mjs';
 import { coded } from '../support/models.mjs';
-import { onnxModel } from '../support/onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 /** y = x × scale + shift, with both in external files. */
 const modelWith = (location, other = location) =>

@@ -4,7 +4,7 @@ import { load } from 'ocellus';
 
 import { expectSameOnGpu, gpu } from './gpu.mjs';
 import { randomTensor } from './models.mjs';
-import { onnxModel } from './onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 const ARRAYS = {
   float32: Float32Array,

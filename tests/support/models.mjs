@@ -1,7 +1,7 @@
 // Small models, each with a plain implementation to compare against.
 import { fileURLToPath } from 'node:url';
 
-import { onnxModel } from './onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const FACE_MODEL = `${ROOT}node_modules/@mediapipe/face_detection/face_detection_short_range.tflite`;

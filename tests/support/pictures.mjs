@@ -1,5 +1,5 @@
 // Models and options that show what `runImage` makes of a picture.
-import { onnxModel } from './onnx.mjs';
+import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
 /** Gives its input back, as floats, after a trip through one elementwise node. */
 export const mirrorModel = (dtype = 'float32', shape = [-1, -1, -1, -1]) =>
