@@ -49,13 +49,13 @@ async function startRunner(source: ModelSource, options: LoadOptions): Promise<R
   };
   const listener = options.telemetry && isolated(options.telemetry);
   const worker = (options.worker ?? (isPageThread() && !options.gpu && !options.device)) ? getWorker() : undefined;
-  const [bytes, compiled] = await Promise.all([readSource(source, options), compileEngine()]);
+  const [compiled, , bytes] = await Promise.all([compileEngine(), worker ?? getEngine(), readSource(source, options)]);
   options.signal?.throwIfAborted();
   try {
     return await loadWithWeights<Runner>(source, bytes, options, async (files) =>
       worker
         ? RemoteRunner.load(worker, compiled, files, settings, listener)
-        : LocalRunner.load(await getEngine(compiled), files, settings, listener),
+        : LocalRunner.load(await getEngine(), files, settings, listener),
     );
   } catch (error) {
     const name = nameOfSource(source);

@@ -3,7 +3,7 @@ import type { Engine } from './engine/engine.js';
 import type { NativeSession } from './engine/native.js';
 import { messageOf } from './errors.js';
 import { findGpu, type GpuAccess } from './gpu/access.js';
-import type { Executor } from './gpu/executor.js';
+import { Executor } from './gpu/executor.js';
 import { describeModel } from './model-description.js';
 import type { Listener, MissingWeights, ModelDescription, ModelFiles, RunnerOptions } from './runner.js';
 import { emit } from './telemetry.js';
@@ -47,7 +47,7 @@ async function startExecutor(
   isOptional: boolean,
 ): Promise<Executor | undefined> {
   try {
-    return await (await import('./gpu/executor.js')).Executor.start(engine, native, access.source);
+    return await Executor.start(engine, native, access.source);
   } catch (error) {
     if (!isOptional) throw error;
     access.notes = [`It runs on the CPU, since ${messageOf(error)}`];

@@ -9,6 +9,7 @@ import { wasmOptimizer } from './toolchain.mjs';
 
 installDependencies();
 const esbuild = await import('esbuild');
+const { bundle, COMMON } = await import('./bundle.mjs');
 
 /** @type {Record<string, string>} */
 const modules = {};
@@ -27,37 +28,10 @@ const wasmOpt = wasmOptimizer();
 for (const [name, built] of Object.entries(modules))
   orderFunctions(wasmOpt, `${built}.wasm`, path.join(dist, `${name}.wasm`));
 
-/** @type {import('esbuild').BuildOptions} */
-const common = {
-  absWorkingDir: root,
-  outdir: dist,
-  format: 'esm',
-  target: 'es2022',
-  minify: true,
-  logLevel: 'warning',
-};
 await esbuild.build({
-  ...common,
+  ...COMMON,
   entryPoints: Object.values(modules).map((built) => ({ in: `${built}.js`, out: `${path.basename(built)}.glue` })),
 });
 
-// The entries of a host share chunks, so that a realm has one engine whichever it imports.
-for (const host of /** @type {const} */ (['browser', 'node'])) {
-  await esbuild.build({
-    ...common,
-    platform: host,
-    minify: host === 'browser',
-    bundle: true,
-    splitting: true,
-    chunkNames: `${host}-[hash]`,
-    alias: { '#host': `./npm/hosts/${host}` },
-    external: ['sharp', '*.glue.js'],
-    entryPoints: {
-      [host]: 'npm/index.ts',
-      [`${host}-inspect`]: 'npm/inspect.ts',
-      [`${host}-worker`]: 'npm/worker/main.ts',
-      [`${host}-helper-worker`]: 'npm/engine/helper-main.ts',
-    },
-  });
-}
+await Promise.all([bundle('browser'), bundle('node')]);
 run(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'npm'], { stdio: TO_STDERR });

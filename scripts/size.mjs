@@ -8,7 +8,7 @@ import { launchChromium } from './chromium.mjs';
 import { root, stop } from './commands.mjs';
 import { serve } from './static-server.mjs';
 
-const BUDGET_BYTES = 520_000;
+const BUDGET_BYTES = 600_000;
 
 /** @type {Set<string>} */
 const requested = new Set();

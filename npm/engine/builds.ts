@@ -40,7 +40,14 @@ export function wasmUrl({ relaxed, threads }: Build): URL {
   return relaxed ? new URL('./relaxed.wasm', import.meta.url) : new URL('./simd.wasm', import.meta.url);
 }
 
-export function importGlue({ relaxed, threads }: Build): Promise<{ default: NativeFactory }> {
+function importGlue({ relaxed, threads }: Build): Promise<{ default: NativeFactory }> {
   if (threads) return relaxed ? import('./relaxed-threads.glue.js') : import('./simd-threads.glue.js');
   return relaxed ? import('./relaxed.glue.js') : import('./simd.glue.js');
+}
+
+/** It may be started early, beside the compilation, and be awaited later or never. */
+export function loadGlue(build = chooseBuild()): Promise<{ default: NativeFactory }> {
+  const loading = importGlue(build);
+  loading.catch(() => undefined);
+  return loading;
 }

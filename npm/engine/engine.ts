@@ -2,7 +2,7 @@
 import { v8Version } from '#host/io.js';
 
 import { messageOf, OcellusError } from '../errors.js';
-import { importGlue, type Build } from './builds.js';
+import { loadGlue, type Build } from './builds.js';
 import { compileEngine, type CompiledEngine } from './compile.js';
 import { Helpers } from './helpers.js';
 import type { NativeModule, NativeObject } from './native.js';
@@ -83,10 +83,11 @@ export class Engine {
 }
 
 async function instantiate(given?: CompiledEngine): Promise<Engine> {
+  const glueLoading = loadGlue(given?.build);
   const compiled = given ?? (await compileEngine());
   const memory = createMemory(compiled.build.threads);
   try {
-    const glue = await importGlue(compiled.build);
+    const glue = await glueLoading;
     return await new Promise<Engine>((resolve, reject) => {
       let instance: WebAssembly.Instance;
       const instantiateWasm = (imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void): void => {

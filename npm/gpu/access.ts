@@ -1,4 +1,4 @@
-// Finds out whether there is a GPU to run on. All pages load this, and only those that use one load the rest.
+// Finds out whether there is a GPU to run on.
 import { OcellusError } from '../errors.js';
 import type { GpuSettings } from './records.js';
 

@@ -1,6 +1,7 @@
 // The engine worker. It holds the models of all sessions that were loaded in worker mode.
 import { connectToParent } from '#host/parent.js';
 
+import { loadGlue } from '../engine/builds.js';
 import { getEngine } from '../engine/engine.js';
 import { messageOf, OcellusError } from '../errors.js';
 import { LocalRunner } from '../local-runner.js';
@@ -60,4 +61,5 @@ async function answer(request: Request): Promise<void> {
   }
 }
 
+void loadGlue();
 const post = connectToParent((request) => void answer(request as Request));

@@ -1,0 +1,1 @@
+export { compareBackends, graphText, operatorSignatures, SchemaInfo, supportedOperators } from './bundle.js';
