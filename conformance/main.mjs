@@ -8,7 +8,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 
 import { cacheDirectory } from '../scripts/cache.mjs';
-import { root, run, stop, TO_STDERR } from '../scripts/commands.mjs';
+import { root, run, stop } from '../scripts/commands.mjs';
 import { pythonEnvironment } from '../scripts/python.mjs';
 import { condaEnvironment } from '../scripts/toolchain.mjs';
 import { readCases } from './cases.mjs';
@@ -48,7 +48,7 @@ async function runSuite(name) {
   const { check, prepare } = await import(`./${name}.mjs`);
   const output = mkdtempSync(path.join(scratch, name));
   const given = [output, cacheDirectory(), ...(prepare?.() ?? [])];
-  run(python, ['-B', path.join(folder, `${name}.py`), ...given], { cwd: output, stdio: TO_STDERR });
+  run(python, ['-B', path.join(folder, `${name}.py`), ...given], { cwd: output, stdio: 'pipe' });
   const cases = readCases(output);
   const differences = [];
   for (const referenceCase of cases) {
