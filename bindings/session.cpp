@@ -43,6 +43,24 @@ std::vector<size_t> indicesFromJs(const val& array) {
   return indices;
 }
 
+/// Most runs in stages use the places of the run before, and describing them anew takes longer than a small model does.
+class Places {
+ public:
+  const val& of(std::span<const Tensor> tensors) {
+    const auto isSame = [](const Tensor& a, const Tensor& b) {
+      return a.data() == b.data() && a.dtype() == b.dtype() && a.shape() == b.shape();
+    };
+    if (!described_.isUndefined() && std::ranges::equal(tensors, tensors_, isSame)) return described_;
+    tensors_.clear();
+    for (const Tensor& tensor : tensors) tensors_.push_back(tensor.borrowing(tensor.data()));
+    return described_ = toJsArray(tensors, placedToJs);
+  }
+
+ private:
+  std::vector<Tensor> tensors_;
+  val described_;
+};
+
 class BoundSession {
  public:
   /// Takes the bytes of a file of external weights, for `load`.
@@ -92,18 +110,23 @@ class BoundSession {
   /// Gives the places of the inputs. With those of the outputs, both hold until the next call; without, for one run.
   val bind(const val& shapes) {
     return guarded([&] {
-      std::vector<Shape> bound(lengthOf(shapes));
-      for (unsigned i = 0; i < bound.size(); ++i) bound[i] = dimsFromJs(shapes[i]);
+      shapes_.resize(lengthOf(shapes));
+      for (unsigned i = 0; i < shapes_.size(); ++i) shapes_[i] = dimsFromJs(shapes[i]);
       val result = val::object();
-      result.set("inputs", toJsArray(session_->bind(bound), placedToJs));
+      result.set("inputs", inputs_.of(session_->bind(shapes_)));
       if (session_->isFixed()) result.set("outputs", toJsArray(session_->outputs(), placedToJs));
       return result;
     });
   }
 
+  /// For another run in stages on the same shapes. Gives the places of the inputs.
+  val bindAgain() {
+    return guarded([&] { return inputs_.of(session_->bind(shapes_)); });
+  }
+
   /// After a run.
-  val outputs() const {
-    return guarded([&] { return toJsArray(session_->outputs(), placedToJs); });
+  val outputs() {
+    return guarded([&] { return outputs_.of(session_->outputs()); });
   }
 
   /// Gives 0 when the run is done, -1 when it yields, and otherwise the batch that it waits for.
@@ -197,6 +220,9 @@ class BoundSession {
   telemetry::Recorder recorder_;
   std::shared_ptr<WeightFiles> weights_ = std::make_shared<WeightFiles>();
   std::unique_ptr<Session> session_;
+  std::vector<Shape> shapes_;
+  Places inputs_;
+  Places outputs_;
 };
 
 }  // namespace
@@ -209,6 +235,7 @@ EMSCRIPTEN_BINDINGS(session) {
       .function("gainsFromGpu", &BoundSession::gainsFromGpu)
       .function("open", &BoundSession::open)
       .function("bind", &BoundSession::bind)
+      .function("bindAgain", &BoundSession::bindAgain)
       .function("outputs", &BoundSession::outputs)
       .function("advance", &BoundSession::advance)
       .function("liveBatches", &BoundSession::liveBatches)

@@ -182,11 +182,13 @@ export class LocalRunner implements Runner {
   #bind(inputs: Input[]): NativeBinding {
     const isBound = ({ shape }: NativeTensor, i: number): boolean =>
       shape.length === inputs[i]?.shape.length && shape.every((size, axis) => size === inputs[i]?.shape[axis]);
-    if (!this.#binding?.outputs || !this.#binding.inputs.every(isBound)) {
-      this.#binding = undefined;
-      this.#binding = this.engine.call(() => this.native.bind(inputs.map((input) => input.shape)));
-    }
-    return this.#binding;
+    const last = this.#binding;
+    const isSame = last?.inputs.every(isBound);
+    if (isSame && last?.outputs) return last;
+    this.#binding = undefined;
+    return (this.#binding = this.engine.call(() =>
+      isSame ? { inputs: this.native.bindAgain() } : this.native.bind(inputs.map((input) => input.shape)),
+    ));
   }
 
   #fill(binding: NativeBinding, inputs: Input[], exchange?: Exchange): void {

@@ -52,6 +52,8 @@ export interface NativeSession extends NativeObject {
   open(gpu: GpuSettings | undefined): NativeModel;
   outputs(): NativeTensor[];
   bind(shapes: (readonly number[])[]): NativeBinding;
+  /** For another run on a binding that has no `outputs`. Gives its inputs. */
+  bindAgain(): NativeTensor[];
   /** 0 when the run is done, -1 when it yields, and otherwise the batch that it waits for. */
   advance(milliseconds: number): number;
   liveBatches(): number[];

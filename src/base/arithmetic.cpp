@@ -1,6 +1,5 @@
 #include "base/arithmetic.h"
 
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -33,16 +32,5 @@ int64_t saturateToInteger(double value) {
   if (value <= -0x1p63) return std::numeric_limits<int64_t>::min();
   return static_cast<int64_t>(value);
 }
-
-float halfToFloat(uint16_t bits) {
-  const uint32_t sign = (bits & 0x8000U) << 16;
-  const uint32_t magnitude = bits & 0x7fffU;
-  uint32_t result = (magnitude << 13) + ((127U - 15U) << 23);
-  if (magnitude >= 0x7c00U) result |= 0x7f800000U;
-  if (magnitude < 0x400U) result = std::bit_cast<uint32_t>(static_cast<float>(magnitude) * 0x1p-24F);
-  return std::bit_cast<float>(sign | result);
-}
-
-float bfloat16ToFloat(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
 }  // namespace ocellus

@@ -29,7 +29,4 @@ constexpr T roundUp(T a, T multiple) {
 /// Truncates toward zero and saturates; NaN gives 0. A plain cast is undefined for these.
 int64_t saturateToInteger(double value);
 
-float halfToFloat(uint16_t bits);
-float bfloat16ToFloat(uint16_t bits);
-
 }  // namespace ocellus

@@ -15,7 +15,8 @@ class FunctionRef<Result(Arguments...)> {
   template <class Callable>
     requires(!std::is_same_v<Callable, FunctionRef>)
   FunctionRef(const Callable& callable)
-      : callable_(&callable), invoke_([](const void* target, Arguments... arguments) -> Result {
+      : callable_(static_cast<const void*>(&callable)),
+        invoke_([](const void* target, Arguments... arguments) -> Result {
           return (*static_cast<const Callable*>(target))(std::forward<Arguments>(arguments)...);
         }) {}
 

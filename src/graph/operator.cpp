@@ -9,8 +9,8 @@ namespace ocellus {
 struct Operator::Parsed {
   SchemaInfo schema;
   size_t tensorArguments;
-  /// With no flag bound.
-  Effects effects;
+  /// By the values of the flags for randomness and for writing, as bits.
+  std::array<Effects, 4> effects;
 };
 
 namespace {
@@ -35,8 +35,17 @@ const Operator::Parsed& Operator::parsed() const {
   if (!cache) {
     SchemaInfo info(Signature::parse(signature), effects);
     const size_t tensors = std::ranges::count(info.signature().arguments, false, &Argument::keywordOnly);
-    const Effects unbound = ask(info, tensors);
-    cache = std::make_shared<const Parsed>(Parsed{std::move(info), tensors, unbound});
+    std::array<Effects, 4> answers;
+    const bool hasFlags = !effects.randomFlag.empty() || !effects.writeFlag.empty();
+    for (size_t flags = 0; flags < (hasFlags ? answers.size() : 1); ++flags) {
+      SchemaInfo bound = info;
+      if (!effects.randomFlag.empty())
+        bound.addArgumentValue(effects.randomFlag, ArgumentValue::boolean((flags & 1) != 0));
+      if (!effects.writeFlag.empty())
+        bound.addArgumentValue(effects.writeFlag, ArgumentValue::boolean((flags & 2) != 0));
+      answers[flags] = ask(bound, tensors);
+    }
+    cache = std::make_shared<const Parsed>(Parsed{std::move(info), tensors, answers});
   }
   return *cache;
 }
@@ -52,14 +61,10 @@ std::optional<size_t> Operator::findAttribute(std::string_view attributeName) co
 }
 
 Effects effectsOf(const Operator& op, const Attributes& attributes) {
-  if (op.effects.randomFlag.empty() && op.effects.writeFlag.empty()) return op.parsed().effects;
-  SchemaInfo bound = op.schema();
-  for (const std::string_view flag : {op.effects.randomFlag, op.effects.writeFlag}) {
-    if (const auto index = op.findAttribute(flag)) {
-      bound.addArgumentValue(flag, ArgumentValue::boolean(std::get<int64_t>(attributes[*index]) != 0));
-    }
-  }
-  return ask(bound, op.parsed().tensorArguments);
+  const auto isSet = [&](std::string_view flag) {
+    return !flag.empty() && std::get<int64_t>(attributes[op.findAttribute(flag).value()]) != 0;
+  };
+  return op.parsed().effects[(isSet(op.effects.randomFlag) ? 1 : 0) | (isSet(op.effects.writeFlag) ? 2 : 0)];
 }
 
 const Attribute& Call::attribute(const char* name) const {

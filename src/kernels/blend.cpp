@@ -62,7 +62,7 @@ void accumulateSample(Accumulate how, const PixelSample& sample, const float* im
     for (size_t tap = 0; tap < sample.taps; ++tap) {
       sum = multiplyAdd(load(image + sample.pixels[tap] * channels + i), loadSplat(sample.weights + tap), sum);
     }
-    storeUpTo(output + i, how == Accumulate::Max ? max(load(output + i), sum) : sum, channels - i);
+    store(output + i, how == Accumulate::Max ? max(load(output + i), sum) : sum);
   }
 }
 

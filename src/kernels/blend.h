@@ -31,7 +31,7 @@ struct PixelSample {
 
 enum class Accumulate : uint8_t { Replace, Add, Max };
 
-/// Combines a sample of a dense image with the pixel at `output`.
+/// Combines a sample of a dense image with the pixel at `output`, which is whole vectors.
 void accumulateSample(Accumulate how, const PixelSample& sample, const float* image, size_t channels, float* output);
 
 }  // namespace ocellus::kernels

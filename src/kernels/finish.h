@@ -16,6 +16,11 @@ struct Finish {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
 
+  void clampAs(const Finish& other) {
+    low = other.low;
+    high = other.high;
+  }
+
   /// The same for the part of the output that starts at that row and column.
   Finish at(size_t row, size_t column) const {
     return {bias ? bias + column : nullptr, residual ? residual + row * residualStride + column : nullptr,

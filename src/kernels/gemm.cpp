@@ -105,15 +105,6 @@ size_t multiplyFewRows(const Gemm& job) {
   return part.columns;
 }
 
-Gemm fromColumn(const Gemm& job, size_t column) {
-  Gemm part = job;
-  part.panels += column * job.depth;
-  part.c += column;
-  part.columns -= column;
-  part.finish = job.finish.at(0, column);
-  return part;
-}
-
 /// The most depth that `multiplyColumn` has room for.
 constexpr size_t kMaxColumnDepth = 1024;
 
@@ -210,11 +201,11 @@ void packPanels(const float* source, size_t depthStride, size_t columnStride, si
 void gemm(const Gemm& job) {
   const size_t whole = job.columns / kPanelWidth * kPanelWidth;
   const size_t done = whole > kPanelWidth ? multiplyFewRows(job) : 0;
-  Gemm part = fromColumn(job, done);
+  Gemm part = job.fromColumn(done);
   part.columns = whole - done;
   if (part.columns != 0) multiplyRows<2>(part);
   if (whole == job.columns) return;
-  part = fromColumn(job, whole);
+  part = job.fromColumn(whole);
   if (part.columns <= 2 && job.depth <= kMaxColumnDepth) {
     for (size_t column = 0; column < part.columns; ++column) multiplyColumn(part, column);
   } else {

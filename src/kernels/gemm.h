@@ -32,6 +32,12 @@ struct Gemm {
   size_t depth;
   size_t columns;
   Finish finish;
+
+  /// What is left from that column on, which must start a panel.
+  Gemm fromColumn(size_t column) const {
+    return {a,    aStride, panels + column * depth, c + column,          cStride,
+            rows, depth,   columns - column,        finish.at(0, column)};
+  }
 };
 
 /// The bits of a result do not depend on how the rows, or whole panels, are divided among calls.

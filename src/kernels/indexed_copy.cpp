@@ -1,5 +1,7 @@
 #include "kernels/indexed_copy.h"
 
+#include <algorithm>
+
 #include "kernels/simd.h"
 
 namespace ocellus::kernels {
@@ -23,6 +25,29 @@ OCELLUS_KERNEL size_t resolve(const IndexList& shared, uint32_t* offsets) {
     }
   }
   return SIZE_MAX;
+}
+
+/// For four or more indices of one number each. Gives whether all are in range.
+template <class Integer>
+OCELLUS_KERNEL bool resolveSingles(const IndexList& list, uint32_t* offsets) {
+  const Int4 limit = opaque(Int4{} + static_cast<int32_t>(list.limits[0]));
+  const Uint4 step = opaque(Uint4{} + static_cast<uint32_t>(list.steps[0]));
+  const auto* numbers = static_cast<const Integer*>(list.numbers);
+  Int4 bad{};
+  for (size_t i = 0; i < list.count; i += kLanes) {
+    const size_t first = std::min(i, list.count - kLanes);
+    auto low = as<Int4>(wasm_v128_load(numbers + first));
+    if constexpr (sizeof(Integer) == 8) {
+      const auto next = as<Int4>(wasm_v128_load(numbers + first + 2));
+      const Int4 high = __builtin_shufflevector(low, next, 1, 3, 5, 7);
+      low = __builtin_shufflevector(low, next, 0, 2, 4, 6);
+      bad |= high ^ (low >> 31);
+    }
+    const Int4 position = low + (limit & (low >> 31));
+    bad |= (position >> 31) | (position >= limit);
+    wasm_v128_store(offsets + first, as<v128_t>(as<Uint4>(position) * step));
+  }
+  return !wasm_v128_any_true(as<v128_t>(bad));
 }
 
 /// Calls `move(slice in the data, packed slice)`.
@@ -78,6 +103,9 @@ void copySlices(const IndexedCopy& job) {
 }  // namespace
 
 size_t resolveIndices(const IndexList& list, uint32_t* offsets) {
+  const bool suitsVectors = list.length == 1 && list.count >= kLanes && list.limits[0] <= INT32_MAX;
+  if (suitsVectors && (list.isInt64 ? resolveSingles<int64_t> : resolveSingles<int32_t>)(list, offsets))
+    return SIZE_MAX;
   return list.isInt64 ? resolve<int64_t>(list, offsets) : resolve<int32_t>(list, offsets);
 }
 

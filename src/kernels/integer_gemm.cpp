@@ -218,7 +218,26 @@ OCELLUS_KERNEL void packIntegerPanels(const uint8_t* source, size_t depthStride,
       sums[1] = wasm_i32x4_add(sums[1], wasm_i32x4_extend_high_i16x8(added));
       return pairs;
     };
-    for (size_t k = 0; k < depth; k += perLane, panels += perLane * kPanelWidth) {
+    size_t k = 0;
+    // Where the depth is adjacent, a lane is four bytes of the source as they lie.
+    for (; depthStride == 1 && perLane == 4 && width == kPanelWidth && k + 16 <= depth; k += 16, panels += 128) {
+      OCELLUS_UNROLL
+      for (size_t half = 0; half < 2; ++half) {
+        Float4 lanes[kLanes];
+        OCELLUS_UNROLL
+        for (size_t i = 0; i < kLanes; ++i)
+          lanes[i] = as<Float4>(
+              wasm_v128_xor(wasm_v128_load(source + k + (column + half * kLanes + i) * columnStride), flips));
+        transpose(lanes);
+        OCELLUS_UNROLL
+        for (size_t i = 0; i < kLanes; ++i) {
+          wasm_v128_store(panels + 32 * i + 16 * half, as<v128_t>(lanes[i]));
+          sums[half] = wasm_i32x4_add(
+              sums[half], wasm_i32x4_extadd_pairwise_i16x8(wasm_i16x8_extadd_pairwise_i8x16(as<v128_t>(lanes[i]))));
+        }
+      }
+    }
+    for (; k < depth; k += perLane, panels += perLane * kPanelWidth) {
       const v128_t pairs = pairsAt(k);
       if (perLane == 2) {
         wasm_v128_store(panels, pairs);

@@ -134,8 +134,12 @@ void combineBytes(const ByteArithmetic& job) {
 OCELLUS_KERNEL void lookUpBytes(const uint8_t* input, size_t count, const uint8_t* table, uint8_t* output) {
   size_t i = 0;
   for (; i + 8 <= count; i += 8) {
+    uint64_t bytes = 0;
+    uint64_t results = 0;
+    __builtin_memcpy(&bytes, input + i, sizeof bytes);
     OCELLUS_UNROLL
-    for (size_t k = 0; k < 8; ++k) output[i + k] = table[input[i + k]];
+    for (size_t shift = 0; shift < 64; shift += 8) results |= uint64_t{table[bytes >> shift & 0xff]} << shift;
+    __builtin_memcpy(output + i, &results, sizeof results);
   }
   for (; i < count; ++i) output[i] = table[input[i]];
 }

@@ -39,6 +39,7 @@ void mapExp(const Map& job);
 void mapLog(const Map& job);
 void mapSin(const Map& job);
 void mapCos(const Map& job);
+void mapTan(const Map& job);
 void mapAtan(const Map& job);
 void mapSoftplus(const Map& job);
 void mapTanh(const Map& job);

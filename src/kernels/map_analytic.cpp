@@ -84,8 +84,8 @@ OCELLUS_INLINE Double2 raise(Double2 mantissa, Double2 exponent, Double2 power) 
   return as<Double2>(as<Long2>(fraction) + (as<Long2>(rounded) << 52));
 }
 
-/// sin(x + quarterTurns × π/2). `exact` takes over where doubles cannot reduce x.
-OCELLUS_KERNEL void mapWave(const Map& job, uint32_t quarterTurns, double (*exact)(double, double)) {
+/// sin(x + quarterTurns × π/2), or tan(x). `exact` takes over where doubles cannot reduce x.
+OCELLUS_KERNEL void mapWave(const Map& job, uint32_t quarterTurns, bool isTangent, double (*exact)(double, double)) {
   mapLanes(job, [=](Float4 x) {
     const auto turns = [](Double2 half) { return half * doubles(2 / std::numbers::pi) + doubles(kRounder); };
     const auto rest = [&](Double2 half) {
@@ -96,7 +96,10 @@ OCELLUS_KERNEL void mapWave(const Map& job, uint32_t quarterTurns, double (*exac
     const Float4 r = joinHalves(rest(lowHalf(x)), rest(highHalf(x)));
     const Float4 sine = r * simd::polynomial(r * r, {1.0F / 362880, -1.0F / 5040, 1.0F / 120, -1.0F / 6, 1.0F});
     const Float4 cosine = simd::polynomial(r * r, {1.0F / 40320, -1.0F / 720, 1.0F / 24, -0.5F, 1.0F});
-    const auto result = as<Float4>(as<Uint4>(as<Int4>(quadrant << 31) < 0 ? cosine : sine) ^ (quadrant >> 1 << 31));
+    const Int4 odd = as<Int4>(quadrant << 31) < 0;
+    const Float4 wave = odd ? cosine : sine;
+    const Float4 result =
+        isTangent ? wave / (odd ? -sine : cosine) : as<Float4>(as<Uint4>(wave) ^ (quadrant >> 1 << 31));
     const Int4 huge = abs(x) > constant(0x1p22F);
     return any(huge) ? mend(result, huge, x, x, exact) : result;
   });
@@ -153,11 +156,15 @@ void mapAtan(const Map& job) {
 }
 
 void mapSin(const Map& job) {
-  mapWave(job, 0, [](double x, double) { return std::sin(x); });
+  mapWave(job, 0, false, [](double x, double) { return std::sin(x); });
+}
+
+void mapTan(const Map& job) {
+  mapWave(job, 0, true, [](double x, double) { return std::tan(x); });
 }
 
 void mapCos(const Map& job) {
-  mapWave(job, 1, [](double x, double) { return std::cos(x); });
+  mapWave(job, 1, false, [](double x, double) { return std::cos(x); });
 }
 
 }  // namespace ocellus::kernels

@@ -49,7 +49,7 @@ OCELLUS_INLINE void reduceChannels(const WindowReduction& job, const float* inpu
     accumulate<Kind>(totals, input + row * job.rowStride, job.columns, job.columnStride);
   }
   OCELLUS_UNROLL
-  for (size_t v = 0; v < Vectors; ++v) storeUpTo(output + v * kLanes, totals[v] * job.scale, channels);
+  for (size_t v = 0; v < Vectors; ++v) storeUpTo(output + v * kLanes, totals[v] * job.scale, channels - v * kLanes);
 }
 
 template <Combine Kind>
@@ -60,8 +60,10 @@ OCELLUS_KERNEL void reduceWindowsOf(const WindowReduction& shared) {
     const float* input = job.input + i * job.inputStep;
     float* output = job.output + i * job.outputStep;
     if (job.channels < kWide) {
-      for (size_t c = 0; c < job.channels; c += kLanes)
-        reduceChannels<Kind, 1>(job, input + c, output + c, job.channels - c);
+      size_t c = 0;
+      for (; c + kLanes < job.channels; c += 2 * kLanes)
+        reduceChannels<Kind, 2>(job, input + c, output + c, job.channels - c);
+      if (c < job.channels) reduceChannels<Kind, 1>(job, input + c, output + c, job.channels - c);
       continue;
     }
     for (size_t group = 0; group < job.channels; group += kWide) {

@@ -71,7 +71,7 @@ OCELLUS_KERNEL size_t findInRow(const float* row, size_t length, Int4 sign) {
   top = max(top, __builtin_shufflevector(top, top, 2, 3, 0, 1));
   top = flipped(max(top, __builtin_shufflevector(top, top, 1, 0, 3, 2)), sign);
   for (size_t i = 0; i < length; i += kLanes) {
-    const auto found = static_cast<uint32_t>(wasm_i32x4_bitmask(as<v128_t>(load(row + i) == top)));
+    const uint32_t found = wasm_i32x4_bitmask(as<v128_t>(load(row + i) == top));
     if (found != 0) return i + std::countr_zero(found);
   }
   return 0;
@@ -178,8 +178,7 @@ void findTop(const float* values, size_t length, size_t k, bool largest, int64_t
 size_t findNonZero(const uint8_t* bytes, size_t count, int64_t* positions) {
   size_t found = 0;
   for (size_t first = 0; first < count; first += 16) {
-    auto mask =
-        static_cast<uint32_t>(wasm_i8x16_bitmask(wasm_i8x16_ne(wasm_v128_load(bytes + first), wasm_i8x16_splat(0))));
+    uint32_t mask = wasm_i8x16_bitmask(wasm_i8x16_ne(wasm_v128_load(bytes + first), wasm_i8x16_splat(0)));
     if (count - first < 16) mask &= (1U << (count - first)) - 1;
     for (; mask != 0; mask &= mask - 1) positions[found++] = static_cast<int64_t>(first + std::countr_zero(mask));
   }

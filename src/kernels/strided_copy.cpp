@@ -23,8 +23,9 @@ struct Rows {
 
 template <size_t Bytes>
 OCELLUS_INLINE void copyBytes(const uint8_t* source, uint8_t* target) {
-  if constexpr (Bytes == kVectorBytes) {
-    wasm_v128_store(target, wasm_v128_load(source));
+  if constexpr (Bytes >= kVectorBytes) {
+    OCELLUS_UNROLL
+    for (size_t i = 0; i < Bytes; i += kVectorBytes) wasm_v128_store(target + i, wasm_v128_load(source + i));
   } else {
     __builtin_memcpy(target, source, Bytes);
   }
@@ -51,11 +52,14 @@ OCELLUS_KERNEL void copyRuns(const Rows& rows, size_t bytes) {
 }
 
 void copyRows(const Rows& rows, size_t bytes) {
+  if (bytes >= 12 * kVectorBytes) return copyRuns<4 * kVectorBytes, 0>(rows, bytes);
   if (bytes > 4 * kVectorBytes) return copyRuns<kVectorBytes, 0>(rows, bytes);
   if (bytes > 3 * kVectorBytes) return copyRuns<kVectorBytes, 4>(rows, bytes);
   if (bytes > 2 * kVectorBytes) return copyRuns<kVectorBytes, 3>(rows, bytes);
-  if (bytes >= kVectorBytes) return copyRuns<kVectorBytes, 2>(rows, bytes);
-  if (bytes >= 8) return copyRuns<8, 2>(rows, bytes);
+  if (bytes > kVectorBytes) return copyRuns<kVectorBytes, 2>(rows, bytes);
+  if (bytes == kVectorBytes) return copyRuns<kVectorBytes, 1>(rows, bytes);
+  if (bytes > 8) return copyRuns<8, 2>(rows, bytes);
+  if (bytes == 8) return copyRuns<8, 1>(rows, bytes);
   if (bytes == 4) return copyRuns<4, 1>(rows, bytes);
   if (bytes > 0) copyRuns<1, 0>(rows, bytes);
 }
@@ -89,17 +93,23 @@ OCELLUS_KERNEL void fillFloats(const MatrixCopy& job) {
 }
 
 /// For four or more rows and columns, with the source's rows adjacent. Edge blocks overlap.
+/// Along the shorter axis one side lies far apart, often in a single set of the cache. So each
+/// line of the cache on that side is finished at once, from a band along the longer axis.
+template <bool IsTall>
 OCELLUS_KERNEL void transposeFloats(const MatrixCopy& job) {
-  // Bands of rows use whole cache lines of the source before they are evicted.
-  constexpr size_t kBand = 16;
+  constexpr size_t kBand = IsTall ? 16 : 64;
   const ptrdiff_t sourceStride = job.sourceColumnStride;
   const ptrdiff_t targetStride = job.targetRowStride;
-  for (size_t band = 0; band < job.rows; band += kBand) {
-    const size_t bandEnd = std::min(band + kBand, job.rows);
-    for (size_t j = 0; j < job.columns; j += kLanes) {
-      const auto column = static_cast<ptrdiff_t>(std::min(j, job.columns - kLanes));
+  const size_t longer = IsTall ? job.rows : job.columns;
+  const size_t shorter = IsTall ? job.columns : job.rows;
+  for (size_t band = 0; band < longer; band += kBand) {
+    const size_t bandEnd = std::min(band + kBand, longer);
+    for (size_t j = 0; j < shorter; j += kLanes) {
+      const auto across = static_cast<ptrdiff_t>(std::min(j, shorter - kLanes));
       for (size_t i = band; i < bandEnd; i += kLanes) {
-        const auto row = static_cast<ptrdiff_t>(std::min(i, job.rows - kLanes));
+        const auto along = static_cast<ptrdiff_t>(std::min(i, longer - kLanes));
+        const ptrdiff_t row = IsTall ? along : across;
+        const ptrdiff_t column = IsTall ? across : along;
         const float* source = static_cast<const float*>(job.source) + row + column * sourceStride;
         float* target = static_cast<float*>(job.target) + row * targetStride + column;
         Float4 block[kLanes];
@@ -141,7 +151,8 @@ void copyMatrix(const MatrixCopy& job) {
   if (job.elementSize == sizeof(float)) {
     if (job.sourceColumnStride == 0 && job.columns >= kLanes) return fillFloats(job);
     if (job.sourceRowStride == 1 && job.rows >= kLanes) {
-      if (job.columns >= kLanes) return transposeFloats(job);
+      if (job.columns >= kLanes)
+        return job.rows >= job.columns ? transposeFloats<true>(job) : transposeFloats<false>(job);
       if (job.columns == 3 && job.targetRowStride == 3) return interleaveThree(job);
     }
   }

@@ -44,14 +44,16 @@ void evaluate(const Call& call) {
 
 /// The two pixels around a position along one axis.
 struct Neighbours {
-  Neighbours(float position, int64_t size) {
-    position = std::clamp(position, 0.0F, static_cast<float>(size - 1));
-    pixels[0] = std::min(static_cast<size_t>(position), static_cast<size_t>(size - 1));
-    pixels[1] = std::min(pixels[0] + 1, static_cast<size_t>(size - 1));
-    weights[1] = position - static_cast<float>(pixels[0]);
+  /// This file is compiled for size, where std::min would be a call.
+  Neighbours(float position, size_t size) : isNear(position >= -1 && position <= static_cast<float>(size)) {
+    const bool isBetween = position > 0 && position < static_cast<float>(size - 1);
+    pixels[0] = isBetween ? static_cast<size_t>(position) : (position > 0 ? size - 1 : 0);
+    pixels[1] = pixels[0] + (pixels[0] + 1 < size ? 1 : 0);
+    weights[1] = isBetween ? position - static_cast<float>(pixels[0]) : 0;
     weights[0] = 1 - weights[1];
   }
 
+  bool isNear;
   size_t pixels[2];
   float weights[2];
 };
@@ -137,22 +139,19 @@ void Cropper::forEachSample(size_t pixel, FunctionRef<void(const kernels::PixelS
   const Bin across = binOf(box, 1, pixel % width);
   const auto firstRow = static_cast<size_t>(imageIndices_.integer(box) * images_[1]);
   const float share = takesMax() ? 1 : 1 / (down.count * across.count);
-  const auto isNear = [](float position, int64_t size) {
-    return position >= -1 && position <= static_cast<float>(size);
-  };
+  const auto imageWidth = static_cast<size_t>(images_[2]);
+  const size_t corners = rule_ == CropRule::PoolMax || rule_ == CropRule::Nearest ? 1 : 4;
+  kernels::PixelSample sample{};
   for (size_t i = 0; static_cast<float>(i) < down.count; ++i) {
+    const Neighbours rows(down.at(i), static_cast<size_t>(images_[1]));
     for (size_t j = 0; static_cast<float>(j) < across.count; ++j) {
-      kernels::PixelSample sample{};
-      if (!isNear(down.at(i), images_[1]) || !isNear(across.at(j), images_[2])) {
+      const Neighbours columns(across.at(j), imageWidth);
+      if (!rows.isNear || !columns.isNear) {
         visit(sample);
         continue;
       }
-      const Neighbours rows(down.at(i), images_[1]);
-      const Neighbours columns(across.at(j), images_[2]);
-      const size_t corners = rule_ == CropRule::PoolMax || rule_ == CropRule::Nearest ? 1 : 4;
       for (size_t corner = 0; corner < corners; ++corner) {
-        sample.pixels[sample.taps] =
-            (firstRow + rows.pixels[corner / 2]) * static_cast<size_t>(images_[2]) + columns.pixels[corner % 2];
+        sample.pixels[sample.taps] = (firstRow + rows.pixels[corner / 2]) * imageWidth + columns.pixels[corner % 2];
         sample.weights[sample.taps++] = rows.weights[corner / 2] * columns.weights[corner % 2] * share;
         if (corner + 1 < corners && rule_ != CropRule::AlignMaxTerm) continue;
         visit(sample);

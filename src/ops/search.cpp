@@ -1,6 +1,7 @@
 #include "ops/search.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -33,6 +34,7 @@ int compareElements(const Tensor& x, size_t i, size_t j) {
 std::vector<uint32_t> orderOf(size_t count, size_t sorted, Comparison compare) {
   std::vector<uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0);
+  if (sorted == 0) return order;
   std::partial_sort(order.data(), order.data() + sorted, order.data() + count, [&](uint32_t i, uint32_t j) {
     const int sign = compare(i, j);
     return sign != 0 ? sign < 0 : i < j;
@@ -87,37 +89,66 @@ void evaluateNonZero(const Call& call) {
   put(call.outputs[1], 0, found);
 }
 
+/// The same for elements that compare as equal, which all zeros and all NaNs do.
+uint64_t identityOf(const Tensor& x, size_t i) {
+  const Scalar element = x.load(i);
+  if (!isFloat(x.dtype())) return static_cast<uint64_t>(element.integer);
+  return std::isnan(element.real) ? UINT64_MAX : std::bit_cast<uint64_t>(element.real + 0.0);
+}
+
 void evaluateUnique(const Call& call) {
+  const Tensor& x = call.input(0);
   const size_t axis = axisOf(call);
-  const AxisSplit split(call.shape(0), axis, axis + 1);
-  const auto compareSlices = [&](size_t i, size_t j) {
-    for (size_t n = 0; n < split.outer * split.inner; ++n) {
-      const size_t first = n / split.inner * split.size * split.inner + n % split.inner;
-      const int sign = compareElements(call.input(0), first + i * split.inner, first + j * split.inner);
-      if (sign != 0) return sign;
-    }
-    return 0;
+  const AxisSplit split(x.shape(), axis, axis + 1);
+  const size_t length = split.outer * split.inner;
+  const auto elementOf = [&](size_t slice, size_t n) {
+    return (n / split.inner * split.size + slice) * split.inner + n % split.inner;
   };
-  const std::vector<uint32_t> order = orderOf(split.size, split.size, compareSlices);
-  std::vector<uint32_t> firstOf(split.size);
+  const auto compareSlices = [&](size_t i, size_t j) {
+    int sign = 0;
+    for (size_t n = 0; n < length && sign == 0; ++n) sign = compareElements(x, elementOf(i, n), elementOf(j, n));
+    return sign;
+  };
+
+  // In the order of their first occurrences. The table has their numbers from 1, by open addressing.
+  struct Distinct {
+    uint64_t hash;
+    uint32_t first;
+    uint32_t count;
+  };
+  std::vector<Distinct> distinct;
+  const int bits = std::bit_width(split.size) + 1;
+  std::vector<uint32_t> table(size_t{1} << bits);
+  auto* places = reinterpret_cast<int64_t*>(call.outputs[2].data());
   for (size_t i = 0; i < split.size; ++i) {
-    firstOf[order[i]] = i > 0 && compareSlices(order[i - 1], order[i]) == 0 ? firstOf[order[i - 1]] : order[i];
+    uint64_t hash = 0;
+    // Of one element it is a bijection.
+    for (size_t n = 0; n < length; ++n)
+      hash = (std::rotl(hash, 29) ^ identityOf(x, elementOf(i, n))) * 0x9e3779b97f4a7c15;
+    auto slot = static_cast<size_t>(hash >> (64 - bits));
+    for (; table[slot] != 0; slot = (slot + 1) & (table.size() - 1)) {
+      const Distinct& other = distinct[table[slot] - 1];
+      if (other.hash == hash && (length == 1 || compareSlices(other.first, i) == 0)) break;
+    }
+    if (table[slot] == 0) {
+      distinct.push_back({hash, static_cast<uint32_t>(i), 0});
+      table[slot] = static_cast<uint32_t>(distinct.size());
+    }
+    places[i] = table[slot] - 1;
+    ++distinct[table[slot] - 1].count;
   }
 
-  // In either order, a first occurrence comes before its repeats.
-  clearOutputs(call);
-  const Tensor& counts = call.outputs[1];
-  const Tensor& places = call.outputs[2];
-  const bool sorted = call.integer("sorted") != 0;
-  size_t found = 0;
-  for (size_t i = 0; i < split.size; ++i) {
-    const size_t at = sorted ? order[i] : i;
-    const size_t place = firstOf[at] == at ? found++ : static_cast<size_t>(places.integer(firstOf[at]));
-    put(call.output(), place, firstOf[at]);
-    put(counts, place, static_cast<size_t>(counts.integer(place)) + 1);
-    put(places, at, place);
+  const std::vector<uint32_t> order =
+      orderOf(distinct.size(), call.integer("sorted") != 0 ? distinct.size() : 0,
+              [&](size_t i, size_t j) { return compareSlices(distinct[i].first, distinct[j].first); });
+  for (const size_t output : {0, 1}) std::fill_n(call.outputs[output].data(), call.outputs[output].byteSize(), 0);
+  for (size_t place = 0; place < order.size(); ++place) {
+    put(call.output(), place, distinct[order[place]].first);
+    put(call.outputs[1], place, distinct[order[place]].count);
+    table[order[place]] = static_cast<uint32_t>(place);
   }
-  put(call.outputs[3], 0, found);
+  for (size_t i = 0; i < split.size; ++i) places[i] = table[static_cast<size_t>(places[i])];
+  put(call.outputs[3], 0, distinct.size());
 }
 
 }  // namespace

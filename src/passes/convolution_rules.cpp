@@ -66,6 +66,37 @@ ValueId finishBeforeReshape(Builder& b, const Node& node) {
   return ops::reshapeTo(b, simplified(b, b.emit(ops::kElementwise, operands, node.attributes)), shape);
 }
 
+ValueId singleOutputAsDepthwise(Builder& b, const Node& node) {
+  if (node.op != &ops::kConv) return kNone;
+  const Call call = b.graph().call(node);
+  const Shape weight = call.shape(1);
+  if (!call.input(1).hasData() || !call.program("epilogue").empty() || weight[0] != 1 || weight[1] * weight[2] < 4 ||
+      weight[3] < 4) {
+    return kNone;
+  }
+  Node depthwise = node;
+  *depthwise.findAttribute("groups") = weight[3];
+  const ValueId taps = ops::transpose(b, node.inputs[1], {3, 1, 2, 0});
+  const ValueId channels = b.emit(ops::kConv, Values{node.inputs[0], taps, kNone}, depthwise.attributes);
+  return ops::conv(b, channels, ops::expand(b, b.scalar(1), b.list({1, 1, 1, weight[3]})), node.inputs[2], {}, 1);
+}
+
+ValueId multiplierAsRepeats(Builder& b, const Node& node) {
+  constexpr int64_t kMaxMultiplier = 7;
+  if (node.op != &ops::kConv) return kNone;
+  const Call call = b.graph().call(node);
+  const int64_t outputs = call.shape(1)[0];
+  const int64_t multiplier = outputs / call.integer("groups");
+  if (!call.input(1).hasData() || call.shape(1)[3] != 1 || outputs < 4 || multiplier < 2 || multiplier > kMaxMultiplier)
+    return kNone;
+  const Tensor sources = Tensor::allocate(DType::Int32, {outputs});
+  for (int64_t i = 0; i < outputs; ++i) sources.store(static_cast<size_t>(i), {.integer = i / multiplier});
+  Node depthwise = node;
+  depthwise.inputs[0] = ops::gather(b, node.inputs[0], b.constant(sources), 3);
+  *depthwise.findAttribute("groups") = outputs;
+  return b.emit(ops::kConv, depthwise.inputs, depthwise.attributes);
+}
+
 ValueId transposedAsConvolution(Builder& b, const Node& node) {
   if (node.op != &ops::kConvTranspose) return kNone;
   const Call call = b.graph().call(node);

@@ -13,4 +13,11 @@ ValueId finishBeforeReshape(Builder& b, const Node& node);
 /// with the kernel reversed.
 ValueId transposedAsConvolution(Builder& b, const Node& node);
 
+/// A window with one output channel would leave a product's tile nearly empty. It is a depthwise
+/// convolution, and then a sum of the channels.
+ValueId singleOutputAsDepthwise(Builder& b, const Node& node);
+
+/// A few outputs for each input channel are a depthwise convolution of the repeated channels.
+ValueId multiplierAsRepeats(Builder& b, const Node& node);
+
 }  // namespace ocellus

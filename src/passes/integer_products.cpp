@@ -110,11 +110,16 @@ ValueId IntegerProducts::narrowZero(const NarrowValue& value) {
   if (value.scaling.zero == kNone) return b_.scalar(0, dtype);
   const Tensor& zeros = b_.tensor(value.scaling.zero);
   if (!zeros.hasData()) return kNone;
-  const ValueId narrow = ops::reshapeTo(b_, ops::cast(b_, value.scaling.zero, dtype), {-1});
-  for (size_t i = 0, count = zeros.count(); i < count; ++i) {
-    if (b_.tensor(narrow).integer(i) != zeros.integer(i)) return kNone;
+  const size_t count = zeros.count();
+  const Tensor narrow = Tensor::allocate(dtype, {static_cast<int64_t>(count)});
+  const ops::Levels levels = ops::Levels::of(dtype);
+  uint8_t* bytes = narrow.data();
+  for (size_t i = 0; i < count; ++i) {
+    const int64_t zero = zeros.integer(i);
+    if (zero < levels.lowest || zero > levels.highest) return kNone;
+    bytes[i] = static_cast<uint8_t>(zero);
   }
-  return narrow;
+  return b_.constant(narrow);
 }
 
 bool IntegerProducts::rewriteInIntegers(const Node& node) {

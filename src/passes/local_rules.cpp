@@ -70,10 +70,10 @@ bool hasStaticShapes(const Graph& graph, const Node& node) {
 ValueId applyLocalRules(Builder& b, ValueId value) {
   // A copy, since a rule that adds nodes moves the graph's own.
   const Node node = *b.graph().producer(value);
-  for (const auto rule :
-       {asReshape, gatherAsSlice, scatterAsConcat, sliceOfPart, poolAsReduction, rejoinSlices, productAsSilu,
-        powerAsProduct, recognizeLayerNorm, recognizeGelu, recognizeAttention, ops::resizeAxisByAxis, reduceInStages,
-        rankAsFloats, transposedAsConvolution, finishBeforeReshape}) {
+  for (const auto rule : {asReshape, gatherAsSlice, scatterAsConcat, sliceOfPart, poolAsReduction, rejoinSlices,
+                          productAsSilu, powerAsProduct, recognizeLayerNorm, recognizeGelu, recognizeHardSwish,
+                          recognizeAttention, ops::resizeAxisByAxis, reduceInStages, rankAsFloats,
+                          transposedAsConvolution, singleOutputAsDepthwise, multiplierAsRepeats, finishBeforeReshape}) {
     if (const ValueId replacement = rule(b, node); replacement != kNone) return replacement;
   }
   return value;

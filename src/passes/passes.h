@@ -29,6 +29,8 @@ Graph cancelTransposes(const Graph& graph);
 void foldPads(Graph& graph);
 /// Moves constant per-channel factors and offsets, such as a batch norm, into the weights before them.
 void foldScales(Graph& graph);
+/// Moves a 1×1 convolution above the resize that enlarges its input. The shapes must be static.
+void projectBeforeResizing(Graph& graph);
 /// Lets attention read its heads where they are made, past the copies and constant factors between.
 void readHeadsInPlace(Graph& graph);
 /// Joins elementwise nodes into programs, and programs onto the anchors that feed them.

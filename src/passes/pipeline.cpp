@@ -14,6 +14,7 @@ Graph simplifyModel(Graph graph) {
 Graph optimizeForShapes(const Graph& graph) {
   Graph result = cancelTransposes(graph);
   foldPads(result);
+  projectBeforeResizing(result);
   readHeadsInPlace(result);
   fuse(result);
   return result;

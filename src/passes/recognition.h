@@ -10,6 +10,7 @@ namespace ocellus {
 ValueId recognizeLayerNorm(Builder& b, const Node& node);
 /// Both the exact GELU and the one by tanh.
 ValueId recognizeGelu(Builder& b, const Node& node);
+ValueId recognizeHardSwish(Builder& b, const Node& node);
 /// Two products with a softmax between them. Shapes must be static.
 ValueId recognizeAttention(Builder& b, const Node& node);
 

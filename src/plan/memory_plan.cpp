@@ -1,6 +1,7 @@
 #include "plan/memory_plan.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/arithmetic.h"
 #include "base/sort.h"
@@ -33,10 +34,35 @@ std::vector<Allocation> findAllocations(const Graph& graph, const std::vector<Pl
   return allocations;
 }
 
+void overwriteDeadInputs(const Graph& graph, std::vector<Placement>& placements, WorksInPlace worksInPlace) {
+  // By root, the node after which it is dead, and the root that it has been moved to.
+  std::vector<size_t> lastUse(graph.values.size(), SIZE_MAX);
+  std::vector<ValueId> homes(graph.values.size());
+  std::iota(homes.begin(), homes.end(), 0);
+  for (const Allocation& allocation : findAllocations(graph, placements)) lastUse[allocation.root] = allocation.lastUse;
+  for (size_t time = 0; time < graph.nodes.size(); ++time) {
+    const Node& node = graph.nodes[time];
+    if (!worksInPlace(node) || lastUse[node.output()] == SIZE_MAX) continue;
+    const Tensor& output = graph.tensor(node.output());
+    for (const ValueId input : node.inputs) {
+      const ValueId root = placements[input].root;
+      const auto overlaps = [&](ValueId other) { return other != input && placements[other].root == root; };
+      if (lastUse[root] == time && graph.tensor(input).dtype() == output.dtype() &&
+          graph.shape(input) == output.shape() && graph.tensor(root).byteSize() == output.byteSize() &&
+          std::ranges::none_of(node.inputs, overlaps)) {
+        homes[node.output()] = homes[root];
+      }
+    }
+  }
+  for (Placement& placement : placements) placement.root = homes[placement.root];
+}
+
 }  // namespace
 
-MemoryPlan planMemory(const Graph& graph, AcceptsPitch acceptsPitch, bool reuse) {
-  return planArena(graph, placeValues(graph, acceptsPitch), [](ValueId) { return true; }, reuse);
+MemoryPlan planMemory(const Graph& graph, AcceptsPitch acceptsPitch, bool reuse, WorksInPlace worksInPlace) {
+  std::vector<Placement> placements = placeValues(graph, acceptsPitch);
+  if (reuse && worksInPlace != nullptr) overwriteDeadInputs(graph, placements, worksInPlace);
+  return planArena(graph, std::move(placements), [](ValueId) { return true; }, reuse);
 }
 
 MemoryPlan planArena(const Graph& graph, std::vector<Placement> placements, FunctionRef<bool(ValueId)> needsRoom,

@@ -48,8 +48,13 @@ struct MemoryPlan {
   std::vector<Processor> runsOn;
 };
 
-/// With `reuse`, allocations that are never live together share memory.
-MemoryPlan planMemory(const Graph& graph, AcceptsPitch acceptsPitch, bool reuse = true);
+/// Whether a backend's code for the node lets its output be an input of the same type and shape.
+using WorksInPlace = bool (*)(const Node&);
+
+/// With `reuse`, allocations that are never live together share memory, and a node that works in
+/// place takes over an input that it is the last to read.
+MemoryPlan planMemory(const Graph& graph, AcceptsPitch acceptsPitch, bool reuse = true,
+                      WorksInPlace worksInPlace = nullptr);
 /// The same for given placements, and only for the roots that `needsRoom`.
 MemoryPlan planArena(const Graph& graph, std::vector<Placement> placements, FunctionRef<bool(ValueId)> needsRoom,
                      bool reuse);

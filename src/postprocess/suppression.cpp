@@ -61,8 +61,8 @@ OCELLUS_KERNEL bool overlapsAny(const Box& box, std::span<const FourBoxes> kept,
 std::vector<uint32_t> suppress(const Suppression& job) {
   std::vector<uint32_t> positions;
   std::vector<FourBoxes> kept;
-  for (const uint32_t candidate : largestAbove(job.scores, job.scores.size(), job.scoreThreshold)) {
-    if (positions.size() == job.maxBoxes) break;
+  for (Ranking ranking(job.scores, job.scoreThreshold); !ranking.empty() && positions.size() < job.maxBoxes;) {
+    const uint32_t candidate = ranking.take();
     const Box box = boxAt(job, candidate);
     if (overlapsAny(box, kept, job.iouThreshold)) continue;
     const size_t lane = positions.size() % kLanes;

@@ -31,6 +31,25 @@ std::vector<uint32_t> largestAbove(std::span<const float> values, size_t k, floa
   return heap;
 }
 
+Ranking::Ranking(std::span<const float> values, float floor) {
+  for (size_t first = 0; first < values.size(); first += kLanes) {
+    if (!wasm_v128_any_true(as<v128_t>(load(&values[first]) > floor))) continue;
+    for (size_t i = first; i < std::min(first + kLanes, values.size()); ++i) {
+      const auto bits = as<uint32_t>(values[i] + 0.0F);
+      const uint32_t rank = values[i] < 0 ? ~bits : bits | 1U << 31;
+      if (values[i] > floor) heap_.push_back(uint64_t{rank} << 32 | ~static_cast<uint32_t>(i));
+    }
+  }
+  std::ranges::make_heap(heap_);
+}
+
+uint32_t Ranking::take() {
+  std::ranges::pop_heap(heap_);
+  const uint64_t key = heap_.back();
+  heap_.pop_back();
+  return ~static_cast<uint32_t>(key);
+}
+
 std::vector<uint32_t> topK(std::span<const float> values, size_t k) {
   constexpr float kLowest = -std::numeric_limits<float>::infinity();
   std::vector<uint32_t> best = largestAbove(values, k, kLowest);

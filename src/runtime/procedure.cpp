@@ -28,6 +28,7 @@ StageLoop loopOf(const Graph& outer, const Node& node) {
   const Call call = outer.call(node);
   const auto carried = static_cast<size_t>(call.integer("carried"));
   std::vector<Tensor> inputs;
+  inputs.reserve(ops::kFirstCarried + carried);
   for (size_t i = 0; i < ops::kFirstCarried + carried; ++i) inputs.push_back(contentsOf(outer, node.inputs[i]));
   Graph body = call.subgraph("body");
   for (size_t i = 1 + carried; i < body.inputs.size(); ++i) {

@@ -117,6 +117,7 @@ void Session::describeOutputs() {
 
 std::vector<Tensor> Session::argumentsFor(std::span<const Shape> shapes) const {
   std::vector<Tensor> arguments;
+  arguments.reserve(shapes.size() + states_.size());
   for (size_t i = 0; i < shapes.size(); ++i) arguments.emplace_back(model_.inputs[i].dtype, shapes[i]);
   for (const Tensor& state : states_) arguments.push_back(state.borrowing(nullptr));
   return arguments;

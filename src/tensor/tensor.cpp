@@ -50,15 +50,10 @@ Tensor Tensor::copyOf(DType dtype, const Shape& shape, Bytes bytes) {
   return tensor;
 }
 
-Tensor Tensor::widened(const Shape& shape, Bytes bytes, float (*widen)(uint16_t)) {
+Tensor Tensor::widened(const Shape& shape, Bytes bytes, Half kind) {
   requireLength(shape, 2, bytes);
   Tensor tensor = allocate(DType::Float32, shape);
-  float* values = tensor.floats();
-  for (size_t i = 0; i < bytes.size() / 2; ++i) {
-    uint16_t bits = 0;
-    std::memcpy(&bits, &bytes[2 * i], 2);
-    values[i] = widen(bits);
-  }
+  widen(kind, bytes, tensor.floats());
   return tensor;
 }
 
@@ -97,6 +92,7 @@ size_t Tensor::byteSize() const {
 }
 
 double Tensor::real(size_t i) const {
+  if (dtype_ == DType::Float32) return reinterpret_cast<const float*>(data_)[i];
   const Scalar value = load(i);
   if (dtype_ == DType::Uint64) return static_cast<double>(static_cast<uint64_t>(value.integer));
   return isFloat(dtype_) ? value.real : static_cast<double>(value.integer);
@@ -107,7 +103,9 @@ int64_t Tensor::integer(size_t i) const {
   return isFloat(dtype_) ? saturateToInteger(value.real) : value.integer;
 }
 
-void Tensor::setReal(size_t i, double value) const { store(i, {value, saturateToInteger(value)}); }
+void Tensor::setReal(size_t i, double value) const {
+  store(i, {value, isFloat(dtype_) ? 0 : saturateToInteger(value)});
+}
 
 double Tensor::at(const Index& index) const {
   requireInput(index.rank() == rank(), "an index of rank ", index.rank(), " does not fit the shape ", shape_);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/buffer.h"
+#include "base/half.h"
 #include "tensor/dtype.h"
 #include "tensor/index.h"
 #include "tensor/shape.h"
@@ -23,8 +23,8 @@ class Tensor {
   static Tensor zeros(DType dtype, const Shape& shape);
   /// Throws INVALID_MODEL unless `bytes` has exactly the size that the shape needs.
   static Tensor copyOf(DType dtype, const Shape& shape, Bytes bytes);
-  /// Widens 16-bit floats, of the kind that `widen` reads, to Float32.
-  static Tensor widened(const Shape& shape, Bytes bytes, float (*widen)(uint16_t));
+  /// Widens 16-bit floats to Float32.
+  static Tensor widened(const Shape& shape, Bytes bytes, Half kind);
   static Tensor scalar(DType dtype, double value);
   /// A vector of Int64.
   static Tensor list(const Dims& values);

@@ -44,13 +44,9 @@ void lower(Lowering& lowering) {
     return lowerWinograd(lowering, *winograd);
   }
   const GroupedMatrix matrix(call);
-  const PatchProduct product{.input = lowering.input(0),
-                             .axes = ops::convWindow(call),
-                             .groups = matrix.groups,
-                             .channels = static_cast<size_t>(call.shape(1)[3]),
-                             .outputs = matrix.outputs,
-                             .panels = packedWeightOf(lowering)->data()};
-  addProductStep(lowering, product.isPointwise() ? "conv.pointwise" : "conv.patches", product);
+  const Patches patches(lowering.input(0), ops::convWindow(call), static_cast<size_t>(call.shape(1)[3]));
+  addProductStep(lowering, patches.isPointwise() ? "conv.pointwise" : "conv.patches",
+                 {patches, matrix.groups, matrix.outputs, packedWeightOf(lowering)->data()});
 }
 
 }  // namespace

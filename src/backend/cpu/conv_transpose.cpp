@@ -116,12 +116,9 @@ void lower(Lowering& lowering) {
   std::vector<PatchProduct> products;
   size_t scratchFloats = epilogue.scratchFloats();
   for (const Phase& phase : phases.all) {
-    products.push_back({lowering.input(0),
-                        {windowOfPhase(phases, phase, 0), windowOfPhase(phases, phase, 1)},
-                        phases.groups,
-                        phases.channels,
-                        phases.outputs,
-                        packed + phase.offset});
+    const ops::WindowAxes axes{windowOfPhase(phases, phase, 0), windowOfPhase(phases, phase, 1)};
+    products.push_back(
+        {Patches(lowering.input(0), axes, phases.channels), phases.groups, phases.outputs, packed + phase.offset});
     scratchFloats = std::max(scratchFloats, products.back().scratchFloats(parts.maxLength()));
   }
 
@@ -137,9 +134,10 @@ void lower(Lowering& lowering) {
       for (int64_t remainder = 0; remainder < across.stride; ++remainder) {
         const PatchProduct& product =
             products[static_cast<size_t>((y + down.before) % down.stride * across.stride + remainder)];
-        const auto count = static_cast<size_t>(product.axes[1].output);
+        const auto count = static_cast<size_t>(product.patches.axes()[1].output);
         if (count <= first) continue;
-        const int64_t phaseRow = static_cast<int64_t>(row / height) * product.axes[0].output + y / down.stride;
+        const int64_t phaseRow =
+            static_cast<int64_t>(row / height) * product.patches.axes()[0].output + y / down.stride;
         const size_t pixel = row * width + first * step + static_cast<size_t>(firstOutput(across, remainder));
         kernels::Finish finish = epilogue.finish.at(pixel, 0);
         finish.residualStride *= step;

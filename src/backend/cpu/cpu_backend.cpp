@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/finish.h"
+#include "ops/elementwise.h"
 #include "ops/view.h"
 
 namespace ocellus::cpu {
@@ -10,46 +11,23 @@ namespace {
 
 /// The first that supports a node runs it.
 constexpr const Kernel* kKernels[] = {
-    &kCopyKernel,
-    &kByteCopyKernel,
-    &kConvKernel,
-    &kConvTransposeKernel,
-    &kMatMulKernel,
-    &kElementwiseKernel,
-    &kPoolKernel,
-    &kReduceKernel,
-    &kSoftmaxKernel,
-    &kLayerNormKernel,
-    &kAttentionKernel,
-    &kResizeKernel,
-    &kGridSampleKernel,
-    &kGridScatterKernel,
-    &kQuantizeKernel,
-    &kChooseScalingKernel,
-    &kIntegerProductKernel,
-    &kBatchedIntegerKernel,
-    &kIntegerArithmeticKernel,
-    &kIntegerPoolKernel,
-    &kLookUpKernel,
-    &kPackedMatMulKernel,
-    &kCropKernel,
-    &kFftKernel,
-    &kFoldKernel,
-    &kRecurrentKernel,
-    &kGatherKernel,
-    &kScatterKernel,
-    &kArgReduceKernel,
-    &kTopKKernel,
-    &kNonZeroKernel,
-    &kRunningSumKernel,
-    &kLabelOfMaxKernel,
-    &kSuppressKernel,
+    &kCopyKernel,          &kByteCopyKernel,       &kConvKernel,           &kConvTransposeKernel,
+    &kMatMulKernel,        &kTypedMatMulKernel,    &kElementwiseKernel,    &kPoolKernel,
+    &kReduceKernel,        &kSoftmaxKernel,        &kLayerNormKernel,      &kAttentionKernel,
+    &kResizeKernel,        &kGridSampleKernel,     &kGridScatterKernel,    &kQuantizeKernel,
+    &kChooseScalingKernel, &kIntegerProductKernel, &kBatchedIntegerKernel, &kIntegerArithmeticKernel,
+    &kIntegerPoolKernel,   &kLookUpKernel,         &kPackedMatMulKernel,   &kCropKernel,
+    &kFftKernel,           &kFoldKernel,           &kRecurrentKernel,      &kGatherKernel,
+    &kScatterKernel,       &kArgReduceKernel,      &kTopKKernel,           &kNonZeroKernel,
+    &kRunningSumKernel,    &kLabelOfMaxKernel,     &kSuppressKernel,
 };
 
 bool computesNothing(const Call& call) {
   return !call.outputs.empty() &&
          std::ranges::all_of(call.outputs, [](const Tensor& output) { return output.shape().contains(0); });
 }
+
+bool isProgram(const Node& node) { return node.op == &ops::kElementwise; }
 
 void poisonAfter(size_t time, const MemoryPlan& memory, Lowering& lowering) {
   for (const Allocation& allocation : memory.allocations) {
@@ -79,7 +57,9 @@ bool CpuBackend::acceptsPitch(const Graph& graph, const Node& node) const {
 }
 
 MemoryPlan CpuBackend::place(const Graph& graph, bool reuse) const {
-  return planMemory(graph, [&](const Node& node) { return acceptsPitch(graph, node); }, reuse);
+  return planMemory(
+      graph, [&](const Node& node) { return acceptsPitch(graph, node); }, reuse,
+      options_.referenceOnly ? nullptr : isProgram);
 }
 
 bool CpuBackend::hasRoomFor(const MemoryPlan& memory) const {

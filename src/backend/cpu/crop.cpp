@@ -1,6 +1,7 @@
 #include "ops/crop.h"
 
 #include "backend/cpu/lowering.h"
+#include "kernels/strided_copy.h"
 
 namespace ocellus::cpu {
 namespace {
@@ -14,15 +15,16 @@ void lower(Lowering& lowering) {
   const auto fill = static_cast<float>(call.real("fill"));
   const Blocks pixels = lowering.split(call.output().count() / channels, static_cast<double>(4 * channels + 200));
   lowering.addStep("check", 1, 0, [=](size_t, float*) { cropper.check(); });
-  lowering.addStep("crop", pixels.count(), 0,
-                   [=, images = lowering.input(0).data, output = lowering.output()](size_t task, float*) {
+  lowering.addStep("crop", pixels.count(), channels + 3,
+                   [=, images = lowering.input(0).data, output = lowering.output()](size_t task, float* sums) {
                      for (size_t pixel = pixels.first(task); pixel < pixels.first(task + 1); ++pixel) {
                        Accumulate how = Accumulate::Replace;
                        cropper.forEachSample(pixel, [&](const kernels::PixelSample& sample) {
-                         kernels::accumulateSample(how, sample, images, channels, output.at(pixel));
+                         kernels::accumulateSample(how, sample, images, channels, sums);
                          how = cropper.takesMax() ? Accumulate::Max : Accumulate::Add;
                        });
-                       if (how == Accumulate::Replace) std::fill_n(output.at(pixel), channels, fill);
+                       if (how == Accumulate::Replace) std::fill_n(sums, channels, fill);
+                       kernels::copyFloatRows(sums, 0, output.at(pixel), 0, 1, channels);
                      }
                    });
 }

@@ -62,6 +62,7 @@ Step& Lowering::add(std::unique_ptr<TaskStep> step, std::string_view kernel, siz
 }
 
 void Lowering::TaskStep::run() const {
+  begin();
   workspace->pool.run(workspace->threads, tasks,
                       [this](size_t task, size_t thread) { runTask(task, workspace->scratch[thread].as<float>()); });
 }

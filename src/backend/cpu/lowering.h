@@ -69,13 +69,17 @@ class Lowering {
   Blocks split(size_t total, double cycles, size_t maxLength = SIZE_MAX, size_t multiple = 1) const;
 
   /// Adds a step that calls `body(task, scratch)` for each task, on any thread. The results must
-  /// not depend on how the work was cut. The body may throw only if there is one task.
+  /// not depend on how the work was cut. The body may throw only if there is one task. If it has a
+  /// `begin`, that comes before the tasks of each run.
   template <class Body>
   Step& addStep(std::string_view kernel, size_t tasks, size_t scratchFloats, Body body) {
     struct BodyStep final : TaskStep {
       explicit BodyStep(Body&& moved) : body(std::move(moved)) {}
       void runTask(size_t task, float* scratch) const override { body(task, scratch); }
-      Body body;
+      void begin() const override {
+        if constexpr (requires { body.begin(); }) body.begin();
+      }
+      mutable Body body;
     };
     return add(std::make_unique<BodyStep>(std::move(body)), kernel, tasks, scratchFloats);
   }
@@ -83,6 +87,7 @@ class Lowering {
  private:
   struct TaskStep : Step {
     void run() const final;
+    virtual void begin() const = 0;
     virtual void runTask(size_t task, float* scratch) const = 0;
 
     const Workspace* workspace = nullptr;
@@ -109,6 +114,7 @@ extern const Kernel kByteCopyKernel;
 extern const Kernel kConvKernel;
 extern const Kernel kConvTransposeKernel;
 extern const Kernel kMatMulKernel;
+extern const Kernel kTypedMatMulKernel;
 extern const Kernel kElementwiseKernel;
 extern const Kernel kGatherKernel;
 extern const Kernel kScatterKernel;

@@ -54,6 +54,7 @@ MapKernel floatKernel(Function function) {
     case Function::Power: return mapPower;
     case Function::Sin: return mapSin;
     case Function::Cos: return mapCos;
+    case Function::Tan: return mapTan;
     case Function::Atan: return mapAtan;
     case Function::IsNan: return mapIsNan;
     case Function::IsInf: return mapIsInf;

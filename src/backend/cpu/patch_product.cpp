@@ -1,9 +1,8 @@
 #include "backend/cpu/patch_product.h"
 
-#include "backend/cpu/slabs.h"
+#include "backend/cpu/weights.h"
 #include "base/arithmetic.h"
-#include "kernels/gemm.h"
-#include "kernels/strided_copy.h"
+#include "kernels/sparse_gemm.h"
 
 namespace ocellus::cpu {
 namespace {
@@ -16,108 +15,57 @@ constexpr size_t kCachedWeights = 32'768;
 /// The inputs and outputs of a block of rows: about the first cache.
 constexpr size_t kBlockFloats = 8'192;
 
-/// Gathers the patches of some output pixels that are in one row.
-class RowGatherer {
- public:
-  RowGatherer(const PatchProduct& product, int64_t firstX, int64_t lastX)
-      : product_(product), across_(product.axes[1]), first_(firstX), last_(lastX) {}
+/// Each run skips the zeros of its input if a sample has enough. The choice is the same on any number of threads.
+struct ProductStep {
+  PatchProduct product;
+  Epilogue epilogue;
+  ProductTasks tasks;
+  size_t inputPixels;
+  /// Null unless it is constant.
+  PackedWeight* weight;
+  float densityThatGains;
 
-  /// `source` is the input row for one row of the kernel, or null for padding.
-  void gather(const float* source, float* patches) const {
-    if (source == nullptr) return copy(nullptr, first_, last_, 0, across_.kernel, patches);
-    // Where the whole kernel row is inside the image, its pixels are usually one run of memory.
-    const bool contiguous = across_.dilation == 1 && product_.input.pitch == product_.channels;
-    const int64_t from = contiguous ? firstAtOrAbove(0, 0) : last_;
-    const int64_t to = std::max(from, firstAtOrAbove(across_.input, across_.kernel - 1));
-    copy(source, from, to, 0, across_.kernel, patches);
-    gatherByTap(source, first_, from, patches);
-    gatherByTap(source, to, last_, patches);
+  void begin() {
+    const auto [data, pitch] = product.patches.input();
+    const bool skips = densityThatGains > 0 && weight != nullptr &&
+                       kernels::sampleDensity(data, pitch, inputPixels, product.groups * product.patches.channels()) <
+                           densityThatGains &&
+                       weight->isFinite();
+    product.kernel = skips ? kernels::gemmSkippingZeros : kernels::gemm;
   }
 
- private:
-  /// The first of our output positions at which the tap reaches `position`.
-  int64_t firstAtOrAbove(int64_t position, int64_t tap) const {
-    return std::clamp(ceilDivide(std::max<int64_t>(position - across_.position(0, tap), 0), across_.stride), first_,
-                      last_);
+  void operator()(size_t task, float* scratch) const {
+    const auto [row, rowCount, column, columnCount] = tasks.block(task);
+    product.run(row, rowCount, column, columnCount, {epilogue.output.at(row), epilogue.output.pitch},
+                epilogue.finish.at(row, 0), scratch);
+    epilogue.complete(row, column, rowCount, columnCount * product.groups, scratch);
   }
-
-  void gatherByTap(const float* source, int64_t from, int64_t to, float* patches) const {
-    for (int64_t tap = 0; tap < across_.kernel && from < to; ++tap) {
-      const int64_t inside = std::clamp(firstAtOrAbove(0, tap), from, to);
-      const int64_t outside = std::clamp(firstAtOrAbove(across_.input, tap), inside, to);
-      copy(nullptr, from, inside, tap, 1, patches);
-      copy(source, inside, outside, tap, 1, patches);
-      copy(nullptr, outside, to, tap, 1, patches);
-    }
-  }
-
-  void copy(const float* source, int64_t from, int64_t to, int64_t tap, int64_t taps, float* patches) const {
-    if (from >= to) return;
-    const size_t depth = product_.depth();
-    const size_t pitch = product_.input.pitch;
-    const auto count = static_cast<size_t>(to - from);
-    const size_t floats = static_cast<size_t>(taps) * product_.channels;
-    float* target = patches + static_cast<size_t>(from - first_) * depth + static_cast<size_t>(tap) * product_.channels;
-    if (source == nullptr) return kernels::zeroFloatRows(target, depth, count, floats);
-    kernels::copyFloatRows(source + static_cast<size_t>(across_.position(from, tap)) * pitch,
-                           static_cast<size_t>(across_.stride) * pitch, target, depth, count, floats);
-  }
-
-  const PatchProduct& product_;
-  const ops::WindowAxis& across_;
-  int64_t first_;
-  int64_t last_;
 };
-
-void gatherPatches(const PatchProduct& product, size_t group, size_t firstPixel, size_t pixels, float* patches) {
-  const auto& [down, across] = product.axes;
-  const auto width = static_cast<size_t>(across.output);
-  const auto height = static_cast<size_t>(down.output);
-  for (size_t done = 0; done < pixels;) {
-    const size_t x = (firstPixel + done) % width;
-    const size_t row = (firstPixel + done) / width;
-    const size_t count = std::min(pixels - done, width - x);
-    const RowGatherer gatherer(product, static_cast<int64_t>(x), static_cast<int64_t>(x + count));
-    for (int64_t tap = 0; tap < down.kernel; ++tap) {
-      const int64_t y = down.position(static_cast<int64_t>(row % height), tap);
-      const auto pixel = static_cast<size_t>((static_cast<int64_t>(row / height) * down.input + y) * across.input);
-      gatherer.gather(down.isInside(y) ? product.input.at(pixel, group * product.channels) : nullptr,
-                      patches + done * product.depth() + static_cast<size_t>(tap * across.kernel) * product.channels);
-    }
-    done += count;
-  }
-}
 
 }  // namespace
 
 PatchProduct PatchProduct::ofRows(Rows input, size_t rows, size_t channels, size_t outputs, const float* panels) {
   const auto count = static_cast<int64_t>(rows);
-  return {input, {{{1, 1, 1, 1, 1, 0, 0}, {count, count, 1, 1, 1, 0, 0}}}, 1, channels, outputs, panels};
-}
-
-bool PatchProduct::isPointwise() const {
-  return std::ranges::all_of(axes, [](const ops::WindowAxis& axis) {
-    return axis.kernel == 1 && axis.stride == 1 && axis.before == 0 && axis.output == axis.input;
-  });
+  return {Patches(input, {{{1, 1, 1, 1, 1, 0, 0}, {count, count, 1, 1, 1, 0, 0}}}, channels), 1, outputs, panels};
 }
 
 size_t PatchProduct::scratchFloats(size_t pixels) const {
-  return isPointwise() ? 0 : toSize(static_cast<int64_t>(pixels) * static_cast<int64_t>(depth()));
+  return patches.isPointwise() ? 0 : toSize(static_cast<int64_t>(pixels) * static_cast<int64_t>(patches.depth()));
 }
 
 void PatchProduct::run(size_t firstPixel, size_t pixels, size_t firstColumn, size_t columns, Rows target,
                        const kernels::Finish& finish, float* scratch) const {
-  const size_t patchSize = depth();
+  const size_t patchSize = patches.depth();
   const Slabs slabs(patchSize, outputs);
   for (size_t group = 0; group < groups; ++group) {
-    Rows patches{scratch, patchSize};
-    if (isPointwise()) {
-      patches = {input.at(firstPixel, group * channels), input.pitch};
+    Rows left{scratch, patchSize};
+    if (patches.isPointwise()) {
+      left = {patches.input().at(firstPixel, group * patches.channels()), patches.input().pitch};
     } else {
-      gatherPatches(*this, group, firstPixel, pixels, scratch);
+      patches.gather(group * patches.channels(), firstPixel, pixels, scratch);
     }
-    slabs.multiply({.a = patches.data,
-                    .aStride = patches.pitch,
+    slabs.multiply({.a = left.data,
+                    .aStride = left.pitch,
                     .panels = panels + group * roundUp(outputs, kPanelWidth) * patchSize,
                     .c = target.at(0, group * outputs),
                     .cStride = target.pitch,
@@ -125,7 +73,7 @@ void PatchProduct::run(size_t firstPixel, size_t pixels, size_t firstColumn, siz
                     .depth = patchSize,
                     .columns = outputs,
                     .finish = finish.at(0, group * outputs)},
-                   firstColumn, columns);
+                   firstColumn, columns, kernel);
   }
 }
 
@@ -148,22 +96,24 @@ void addProductStep(Lowering& lowering, std::string_view kernel, const PatchProd
   const Epilogue epilogue(lowering, true);
   const size_t width = product.groups * product.outputs;
   const size_t pixels = lowering.call.output().count() / width;
-  const size_t weights = product.depth() * width;
+  const size_t weights = product.patches.depth() * width;
   const double cycles = static_cast<double>(weights) / 8 + static_cast<double>(width);
 
   // Weights that do not stay in cache are read again for each block of rows, so blocks must be long.
-  const size_t fewestRows = weights <= kCachedWeights ? 24 : (product.isPointwise() ? 240 : 60);
-  const size_t maxRows = std::max(kBlockFloats / (product.depth() + width), fewestRows);
+  const size_t fewestRows = weights <= kCachedWeights ? 24 : (product.patches.isPointwise() ? 240 : 60);
+  const size_t maxRows = std::max(kBlockFloats / (product.patches.depth() + width), fewestRows);
   const ProductTasks tasks(lowering, pixels, maxRows, product.outputs, cycles, product.groups == 1,
-                           !product.isPointwise());
+                           !product.patches.isPointwise());
 
   const size_t scratchFloats = std::max(product.scratchFloats(tasks.maxRows()), epilogue.scratchFloats());
-  lowering.addStep(kernel, tasks.count(), scratchFloats, [=](size_t task, float* scratch) {
-    const auto [row, rowCount, column, columnCount] = tasks.block(task);
-    product.run(row, rowCount, column, columnCount, {epilogue.output.at(row), epilogue.output.pitch},
-                epilogue.finish.at(row, 0), scratch);
-    epilogue.complete(row, column, rowCount, columnCount * product.groups, scratch);
-  });
+  // With few rows the weights come from memory, which is quickest when they are read in order.
+  constexpr size_t kFewestRowsToSkip = 12;
+  const size_t inputPixels = lowering.call.input(0).count() / (product.groups * product.patches.channels());
+  auto* weight = static_cast<PackedWeight*>(lowering.graph.values[lowering.node.inputs[1]].prepared.get());
+  const bool maySkip = pixels >= kFewestRowsToSkip && inputPixels != 0;
+  lowering.addStep(kernel, tasks.count(), scratchFloats,
+                   ProductStep{product, epilogue, tasks, inputPixels, weight,
+                               maySkip ? kernels::densityThatGains(product.patches.depth(), product.outputs) : 0});
 }
 
 }  // namespace ocellus::cpu

@@ -3,26 +3,24 @@
 #pragma once
 
 #include "backend/cpu/epilogue.h"
-#include "ops/window.h"
+#include "backend/cpu/patches.h"
+#include "backend/cpu/slabs.h"
 
 namespace ocellus::cpu {
 
 struct PatchProduct {
-  Rows input;
-  ops::WindowAxes axes;
+  /// Of one group.
+  Patches patches;
   size_t groups;
   /// In each group.
-  size_t channels;
   size_t outputs;
   /// Each group's matrix as Slabs packs it, one after the other.
   const float* panels;
+  GemmKernel kernel = kernels::gemm;
 
   /// Rows of `channels` values, times one matrix.
   static PatchProduct ofRows(Rows input, size_t rows, size_t channels, size_t outputs, const float* panels);
 
-  size_t depth() const { return static_cast<size_t>(axes[0].kernel * axes[1].kernel) * channels; }
-  /// Whether the patches are the input's own pixels, so that nothing needs gathering.
-  bool isPointwise() const;
   size_t scratchFloats(size_t pixels) const;
 
   /// Output pixels are numbered through the whole batch. Columns count within each group, and the

@@ -29,15 +29,13 @@ void Slabs::pack(const float* source, size_t depthStride, size_t columnStride, f
   }
 }
 
-void Slabs::join(const float* packed, float* panels) const {
-  for (size_t column = 0; column < columns_; column += kPanelWidth) {
-    for (size_t slab = 0; slab < depths_.count(); ++slab) {
-      panels = std::copy_n(packed + offset(slab, column), depths_.length(slab) * kPanelWidth, panels);
-    }
+void Slabs::join(const float* packed, size_t column, float* panel) const {
+  for (size_t slab = 0; slab < depths_.count(); ++slab) {
+    panel = std::copy_n(packed + offset(slab, column), depths_.length(slab) * kPanelWidth, panel);
   }
 }
 
-void Slabs::multiply(const kernels::Gemm& whole, size_t firstColumn, size_t columns) const {
+void Slabs::multiply(const kernels::Gemm& whole, size_t firstColumn, size_t columns, GemmKernel kernel) const {
   const bool readsOnce = whole.rows <= kRowsOfOneTile;
   const Blocks chunks(columns, readsOnce ? 1 : ceilDivide(columns, kChunkFloats / depths_.maxLength()), kPanelWidth);
   for (size_t chunk = 0; chunk < chunks.count(); ++chunk) {
@@ -51,10 +49,8 @@ void Slabs::multiply(const kernels::Gemm& whole, size_t firstColumn, size_t colu
       job.panels = whole.panels + offset(slab, column);
       job.depth = depths_.length(slab);
       // Only the last sums are clamped.
-      const kernels::Finish bounds = slab + 1 == depths_.count() ? whole.finish : kernels::Finish();
-      job.finish.low = bounds.low;
-      job.finish.high = bounds.high;
-      kernels::gemm(job);
+      job.finish.clampAs(slab + 1 == depths_.count() ? whole.finish : kernels::Finish());
+      kernel(job);
       job.finish = {.residual = job.c, .residualStride = job.cStride};
     }
   }

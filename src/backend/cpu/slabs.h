@@ -8,6 +8,8 @@
 
 namespace ocellus::cpu {
 
+using GemmKernel = void (*)(const kernels::Gemm&);
+
 /// The layout takes as much room as one set of panels does.
 class Slabs {
  public:
@@ -15,11 +17,12 @@ class Slabs {
 
   /// As `kernels::packPanels`.
   void pack(const float* source, size_t depthStride, size_t columnStride, float* packed) const;
-  /// The same matrix as one set of panels.
-  void join(const float* packed, float* panels) const;
+  /// The panel that starts at this column, at its full depth.
+  void join(const float* packed, size_t column, float* panel) const;
 
   /// Takes a job for the whole matrix, and does these columns of it. The first must start a panel.
-  void multiply(const kernels::Gemm& whole, size_t firstColumn, size_t columns) const;
+  void multiply(const kernels::Gemm& whole, size_t firstColumn, size_t columns,
+                GemmKernel kernel = kernels::gemm) const;
 
  private:
   /// Where the panel that starts at this column lies in a slab.

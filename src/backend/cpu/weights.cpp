@@ -2,7 +2,7 @@
 
 #include "backend/cpu/slabs.h"
 #include "base/arithmetic.h"
-#include "kernels/gemm.h"
+#include "kernels/sparse_gemm.h"
 
 namespace ocellus::cpu {
 namespace {
@@ -17,15 +17,23 @@ const Packing* packingFor(const Call& call) {
 
 }  // namespace
 
+bool PackedWeight::isFinite() {
+  if (!isFinite_) isFinite_ = kernels::allFinite(data(), bytes().size() / sizeof(float));
+  return *isFinite_;
+}
+
 std::shared_ptr<const Buffer> PackedWeight::winogradForm(const kernels::Winograd& winograd, size_t channels,
                                                          size_t outputs) {
-  std::weak_ptr<const Buffer>& cached = winograd_[&winograd == &kernels::kWinograd4 ? 1 : 0];
+  std::weak_ptr<const Buffer>& cached = winograd_[winograd.tile == 2 ? 0 : winograd.stride];
   if (auto form = cached.lock()) return form;
   auto form = std::make_shared<const Buffer>(static_cast<int64_t>(kernels::packedSize(channels, outputs)) * 4 *
-                                             static_cast<int64_t>(winograd.points()));
-  const Buffer panels(static_cast<int64_t>(packed_.size()));
-  Slabs(9 * channels, outputs).join(data(), panels.as<float>());
-  winograd.transformWeights(panels.as<float>(), channels, outputs, form->as<float>());
+                                             static_cast<int64_t>(winograd.phases()));
+  const Slabs slabs(9 * channels, outputs);
+  const Buffer panel(static_cast<int64_t>(kernels::packedSize(9 * channels, 1)) * 4);
+  for (size_t column = 0; column < outputs; column += kernels::kPanelWidth) {
+    slabs.join(data(), column, panel.as<float>());
+    winograd.transformWeights(panel.as<float>(), channels, outputs, column, form->as<float>());
+  }
   cached = form;
   return form;
 }

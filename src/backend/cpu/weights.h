@@ -32,12 +32,15 @@ class PackedWeight final : public PreparedWeight {
 
   float* data() const { return packed_.as<float>(); }
   Bytes bytes() const { return packed_.bytes(); }
+  /// For floats. It looks once.
+  bool isFinite();
   /// The Winograd form of a 3×3 convolution's panels. Plans share it, and the last of them frees it.
   std::shared_ptr<const Buffer> winogradForm(const kernels::Winograd& winograd, size_t channels, size_t outputs);
 
  private:
   Buffer packed_;
-  std::array<std::weak_ptr<const Buffer>, 2> winograd_;
+  std::optional<bool> isFinite_;
+  std::array<std::weak_ptr<const Buffer>, 3> winograd_;
 };
 
 /// Lets the graphs of a session share equal weights, as the two branches of a merged decoder have.

@@ -1,5 +1,7 @@
-// Dense 3×3 convolutions of stride 1. Each task takes a block of tiles through the input
+// Dense 3×3 convolutions of stride 1 or 2. Each task takes a block of tiles through the input
 // transform, one product per point and the output transform, all in its own scratch memory.
+#include <utility>
+
 #include "backend/cpu/conv.h"
 #include "backend/cpu/epilogue.h"
 #include "backend/cpu/pixel_table.h"
@@ -32,6 +34,15 @@ struct Tiling {
         channels(static_cast<size_t>(call.shape(1)[3])),
         outputs(static_cast<size_t>(call.shape(1)[0])) {}
 
+  /// Its transformed inputs and its products.
+  size_t valuesOfTile(const Winograd& winograd) const {
+    return winograd.phases() * channels + winograd.points() * outputs;
+  }
+  /// The pixels that so many tiles in a line read.
+  static int64_t reach(size_t tiles, const Winograd& winograd) {
+    return static_cast<int64_t>((tiles - 1) * winograd.tile * winograd.stride + winograd.side());
+  }
+
   size_t tile;
   size_t height;
   size_t width;
@@ -51,10 +62,9 @@ double winogradCycles(const Call& call, const Winograd& winograd) {
   constexpr double kTransformCyclesPerValue = 0.6;
   constexpr double kCyclesToLoadWeight = 0.45;
   const Tiling tiling(call, winograd);
-  const double transforms = static_cast<double>(tiling.channels + tiling.outputs) * kTransformCyclesPerValue;
-  return static_cast<double>(winograd.points()) *
-         (static_cast<double>(tiling.count) * (productCycles(tiling) + transforms) +
-          productCycles(tiling) * 8 * kCyclesToLoadWeight);
+  const auto tiles = static_cast<double>(tiling.count);
+  return static_cast<double>(winograd.phases()) * productCycles(tiling) * (tiles + 8 * kCyclesToLoadWeight) +
+         tiles * static_cast<double>(tiling.valuesOfTile(winograd)) * kTransformCyclesPerValue;
 }
 
 class WinogradConv {
@@ -62,15 +72,15 @@ class WinogradConv {
   WinogradConv(Lowering& lowering, const Winograd& winograd)
       : winograd_(winograd),
         tiling_(lowering.call, winograd),
-        table_(lowering, ops::convWindow(lowering.call), static_cast<int64_t>(tiling_.down * tiling_.tile + 2),
-               static_cast<int64_t>(tiling_.across * tiling_.tile + 2)),
+        table_(lowering, ops::convWindow(lowering.call), Tiling::reach(tiling_.down, winograd),
+               Tiling::reach(tiling_.across, winograd)),
         weights_(packedWeightOf(lowering)->winogradForm(winograd, tiling_.channels, tiling_.outputs)),
         epilogue_(lowering, true),
         tiles_(splitTiles(lowering)),
         // A last part narrower than a vector would have nothing before it to overlap.
         columns_(tiling_.outputs, tiling_.outputs % 4 == 0 ? ceilDivide(lowering.threads(), tiles_.count()) : 1,
                  kPanelWidth),
-        inputPitch_(roundUp<size_t>(tiling_.channels, 4)),
+        inputPitch_(roundUp<size_t>(tiling_.channels, 4) * winograd.phasesOf(0)),
         productPitch_(roundUp<size_t>(columns_.maxLength(), 4)),
         inputStride_(tiles_.maxLength() * inputPitch_ + kPointGap),
         productStride_(tiles_.maxLength() * productPitch_ + kPointGap) {}
@@ -93,20 +103,22 @@ class WinogradConv {
 
     for (size_t i = 0; i < count; ++i) {
       const auto [image, y, x] = corner(first + i);
-      winograd_.transformInput(
-          {table_.at(image, y, x), table_.width(), tiling_.channels, inputs + i * inputPitch_, inputStride_});
+      winograd_.transformInput({table_.at(image, y * winograd_.stride, x * winograd_.stride), table_.width(),
+                                tiling_.channels, inputs + i * inputPitch_, inputStride_});
     }
-    const size_t weightStride = roundUp(tiling_.outputs, kPanelWidth) * tiling_.channels;
+    const float* weights = weights_->as<float>();
     for (size_t point = 0; point < winograd_.points(); ++point) {
+      const size_t depth = winograd_.phasesOf(point) * tiling_.channels;
       kernels::gemm({.a = inputs + point * inputStride_,
                      .aStride = inputPitch_,
-                     .panels = weights_->as<float>() + point * weightStride + column * tiling_.channels,
+                     .panels = weights + column * depth,
                      .c = products + point * productStride_,
                      .cStride = productPitch_,
                      .rows = count,
-                     .depth = tiling_.channels,
+                     .depth = depth,
                      .columns = roundUp<size_t>(columns, 4),
                      .finish = {}});
+      weights += roundUp(tiling_.outputs, kPanelWidth) * depth;
     }
     for (size_t i = 0; i < count;) {
       const size_t run = std::min(count - i, tiling_.across - (first + i) % tiling_.across);
@@ -117,7 +129,7 @@ class WinogradConv {
 
  private:
   Blocks splitTiles(const Lowering& lowering) const {
-    const size_t fit = kBlockFloats / (winograd_.points() * (tiling_.channels + tiling_.outputs));
+    const size_t fit = kBlockFloats / tiling_.valuesOfTile(winograd_);
     const size_t blocks = ceilDivide(tiling_.count, std::clamp(fit, kFewestTiles, kMostTiles));
     return {tiling_.count, blocks > 1 ? roundUp(blocks, std::min(blocks, lowering.threads())) : 1, 6};
   }
@@ -166,8 +178,8 @@ class WinogradConv {
 }  // namespace
 
 const Winograd* chooseWinograd(const Call& call) {
-  const Dims ones{1, 1};
-  if (call.shape(1).slice(1, 3) != Dims{3, 3} || call.dims("strides") != ones || call.dims("dilations") != ones ||
+  const Dims& strides = call.dims("strides");
+  if (call.shape(1).slice(1, 3) != Dims{3, 3} || strides[0] != strides[1] || call.dims("dilations") != Dims{1, 1} ||
       call.integer("groups") != 1 || call.shape(1)[0] < 4) {
     return nullptr;
   }
@@ -177,7 +189,9 @@ const Winograd* chooseWinograd(const Call& call) {
   const size_t pixels = call.output().count() / tiling.outputs;
   double lowest = static_cast<double>(pixels) * 9 * (productCycles(tiling) + static_cast<double>(tiling.channels) / 3);
   const Winograd* best = nullptr;
-  for (const Winograd* winograd : {&kernels::kWinograd2, &kernels::kWinograd4}) {
+  for (const Winograd* winograd : {&kernels::kWinograd2, &kernels::kWinograd4, &kernels::kStridedWinograd}) {
+    if (std::cmp_not_equal(winograd->stride, strides[0]) || (winograd->stride != 1 && tiling.channels % 4 != 0))
+      continue;
     const double cycles = winogradCycles(call, *winograd);
     if (cycles < lowest * kRequiredShare) {
       best = winograd;
@@ -191,7 +205,8 @@ void lowerWinograd(Lowering& lowering, const Winograd& winograd) {
   WinogradConv conv(lowering, winograd);
   const size_t tasks = conv.tasks();
   const size_t scratchFloats = conv.scratchFloats();
-  lowering.addStep(winograd.tile == 4 ? "conv.winograd4" : "conv.winograd2", tasks, scratchFloats, std::move(conv));
+  const char* name = winograd.tile == 4 ? "conv.winograd4" : "conv.winograd2";
+  lowering.addStep(winograd.stride == 1 ? name : "conv.winograd.strided", tasks, scratchFloats, std::move(conv));
 }
 
 }  // namespace ocellus::cpu

@@ -94,12 +94,13 @@ std::string Shader::floatWeights(ValueId constant, const std::string& form, size
                                  std::function<void(const Tensor& source, float* packed)> pack) {
   const bool half = lowering.options.float16;
   const Tensor& source = graph.tensor(constant);
-  const auto buffer = lowering.ledger.weights(source, form, floats * (half ? 2 : 4), [=](uint8_t* target) {
-    if (!half) return pack(source, reinterpret_cast<float*>(target));
-    std::vector<float> wide(floats);
-    pack(source, wide.data());
-    std::ranges::transform(wide, reinterpret_cast<uint16_t*>(target), floatToHalf);
-  });
+  const auto buffer =
+      lowering.ledger.weights(source, form, floats * (half ? 2 : 4), [=, pack = std::move(pack)](uint8_t* target) {
+        if (!half) return pack(source, reinterpret_cast<float*>(target));
+        std::vector<float> wide(floats);
+        pack(source, wide.data());
+        std::ranges::transform(wide, reinterpret_cast<uint16_t*>(target), floatToHalf);
+      });
   std::string name = newName();
   add("fn $name(index: i32) -> vec4f { return vec4f(b$slot[index]); }\n",
       {{"name", name}, {"slot", text(slotFor(kNone, buffer, half ? "f16" : "f32"))}});

@@ -18,7 +18,7 @@ enum EncodedPart : uint8_t { kPayload, kScales, kBias, kSparsePositions };
 
 bool isExternal(const External* external) { return countOf(external) > 1; }
 
-Tensor halfVector(Bytes bytes) { return Tensor::widened({std::ssize(bytes) / 2}, bytes, halfToFloat); }
+Tensor halfVector(Bytes bytes) { return Tensor::widened({std::ssize(bytes) / 2}, bytes, Half::Float16); }
 
 Tensor vectorOf(DType dtype, Bytes bytes) {
   return Tensor::copyOf(dtype, {static_cast<int64_t>(bytes.size() / elementSize(dtype))}, bytes);
@@ -192,8 +192,8 @@ Tensor decodeBlob(const Op& op, const wire::Blob& blob) {
   const Shape shape = dimsOf(blob.shape());
   const DType dtype = dtypeOf(blob.type());
   const auto data = [&](const auto* values) { return op.stored(bytesOf(values), blob.external(), 0); };
-  if (blob.type() == wire::ElementType::Half) return Tensor::widened(shape, data(blob.uint8s()), halfToFloat);
-  if (blob.type() == wire::ElementType::Bfloat16) return Tensor::widened(shape, data(blob.uint8s()), bfloat16ToFloat);
+  if (blob.type() == wire::ElementType::Half) return Tensor::widened(shape, data(blob.uint8s()), Half::Float16);
+  if (blob.type() == wire::ElementType::Bfloat16) return Tensor::widened(shape, data(blob.uint8s()), Half::Bfloat16);
   if (countOf(blob.int64s()) != 0) unsupported("int64 constants");
   switch (dtype) {
     case DType::Float32: return Tensor::copyOf(dtype, shape, data(blob.floats()));

@@ -33,10 +33,10 @@ ValueId reinterpretAs(Builder& b, ValueId x, int64_t elementType) {
   require(elementSize(dtype) == elementSize(b.dtype(x)), "cannot read ", b.dtype(x), " as a type of another width");
   x = bitCast(b, x, dtype);
   if (!toHalf) return x;
-  const Tensor table = Tensor::allocate(DType::Float32, {UINT16_MAX + 1});
-  for (uint32_t bits = 0; bits <= UINT16_MAX; ++bits) {
-    table.floats()[bits] = (elementType == kFloat16 ? halfToFloat : bfloat16ToFloat)(static_cast<uint16_t>(bits));
-  }
+  const Tensor patterns = Tensor::allocate(DType::Uint16, {UINT16_MAX + 1});
+  for (size_t bits = 0; bits <= UINT16_MAX; ++bits) patterns.store(bits, {.integer = static_cast<int64_t>(bits)});
+  const Tensor table = Tensor::widened(patterns.shape(), {patterns.data(), patterns.byteSize()},
+                                       elementType == kFloat16 ? Half::Float16 : Half::Bfloat16);
   return gather(b, b.constant(table), x, 0);
 }
 

@@ -134,9 +134,9 @@ int64_t externalNumber(std::string_view tensor, std::string_view key, int64_t ab
   const std::optional<std::string_view> digits = externalEntry(tensor, key);
   if (!digits) return absent;
   int64_t number = -1;
-  const char* const end = digits->data() + digits->size();
-  require(std::from_chars(digits->data(), end, number).ptr == end && number >= 0, "the ", key, " '", *digits,
-          "' of external data is not a number");
+  const char* const end = std::to_address(digits->end());
+  require(std::from_chars(std::to_address(digits->begin()), end, number).ptr == end && number >= 0, "the ", key, " '",
+          *digits, "' of external data is not a number");
   return number;
 }
 
@@ -291,7 +291,7 @@ Tensor parseInitializer(std::string_view encoded, const WeightFiles& weights) {
   const Bytes bytes = raw.value_or(dtype == DType::Float64 ? asBytes(doubles) : asBytes(floats));
   const Shape shape(sizes);
   if (narrow) return widenIntegers(*narrow, shape, bytes);
-  if (isHalf) return Tensor::widened(shape, bytes, type == kFloat16 ? halfToFloat : bfloat16ToFloat);
+  if (isHalf) return Tensor::widened(shape, bytes, type == kFloat16 ? Half::Float16 : Half::Bfloat16);
   return Tensor::copyOf(dtype, shape, bytes);
 }
 

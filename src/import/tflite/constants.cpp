@@ -30,8 +30,8 @@ Tensor unpacked(wire::ElementType type, const Shape& shape, Bytes bytes) {
 }
 
 Tensor decode(wire::ElementType type, const Shape& shape, Bytes bytes) {
-  if (type == Float16) return Tensor::widened(shape, bytes, halfToFloat);
-  if (type == Bfloat16) return Tensor::widened(shape, bytes, bfloat16ToFloat);
+  if (type == Float16) return Tensor::widened(shape, bytes, Half::Float16);
+  if (type == Bfloat16) return Tensor::widened(shape, bytes, Half::Bfloat16);
   return packedBitsOf(type) != 0 ? unpacked(type, shape, bytes) : Tensor::copyOf(dtypeOf(type), shape, bytes);
 }
 

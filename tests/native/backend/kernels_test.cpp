@@ -126,6 +126,31 @@ TEST(Kernels, WinogradConvolution) {
   EXPECT_TRUE(seen.contains("conv.winograd2") && seen.contains("conv.winograd4"));
 }
 
+TEST(Kernels, StridedWinogradConvolution) {
+  for (uint32_t seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const int64_t channels = 4 * random.between(3, 5);
+    const Shape input{random.between(1, 2), random.between(30, 32), random.between(38, 40), channels};
+    const Window window{.strides = {2, 2}, .before = {seed % 2, 1}, .after = {1, 1 - seed % 2}};
+    EXPECT_TRUE(
+        checkConv({input, {random.between(17, 26), 3, 3, channels}, window}, seed).contains("conv.winograd.strided"));
+  }
+}
+
+TEST(Kernels, NarrowConvolutionsBecomeDepthwise) {
+  for (uint32_t seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const int64_t channels = random.between(4, 9);
+    const Shape input{2, 7, 9, channels};
+    const Window window = randomWindow(random, 2, 2);
+    EXPECT_TRUE(checkConv({input, {1, 2, 3, channels}, window}, seed).contains("conv.depthwise"));
+    EXPECT_TRUE(checkConv({input, {channels * random.between(2, 7), 3, 2, 1}, window, channels}, seed)
+                    .contains("conv.depthwise"));
+  }
+}
+
 TEST(Kernels, TransposedConvolution) {
   for (uint32_t seed = 0; seed < 50; ++seed) {
     SCOPED_TRACE(seed);

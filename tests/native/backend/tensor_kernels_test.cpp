@@ -3,6 +3,7 @@
 
 #include "ops/elementwise.h"
 #include "ops/indexing.h"
+#include "ops/matmul.h"
 #include "ops/movement.h"
 #include "ops/reduction.h"
 #include "ops/search.h"
@@ -39,6 +40,19 @@ Tensor awkwardFloats(Random& random, const Shape& shape) {
 
 Shape linesOf(Random& random) {
   return {random.pick({1, 2, 9}), random.pick({1, 3, 21, 37, 300}), random.pick({1, 1, 3, 5, 19})};
+}
+
+TEST(TensorKernels, ProductsOfIntegersAndDoubles) {
+  uint32_t seed = 0;
+  for (const DType dtype : {Int32, Uint32, Int64, Uint64, Float64}) {
+    Random random(++seed);
+    const int64_t depth = random.between(1, 9);
+    const int64_t limit = dtype == Float64 ? 1000 : 1 << 30;
+    const Tensors inputs{wholeNumbers(random, {2, 1, 5, depth}, dtype, 0, limit),
+                         wholeNumbers(random, {3, depth, random.between(1, 37)}, dtype, 0, limit)};
+    const auto recipe = [](Builder& b, const Values& in) { return Values{matMul(b, in[0], in[1], kNone, false)}; };
+    EXPECT_EQ(expectSameAsReference(inputs, recipe, 0), Kernels{"matmul.typed"});
+  }
 }
 
 TEST(TensorKernels, EveryCast) {

@@ -21,7 +21,9 @@ TEST(Arithmetic, EveryHalfFloatHasTheValueOfItsFields) {
   for (int bits = 0; bits < 0x10000; ++bits) {
     const int exponent = bits >> 10 & 31;
     const int mantissa = bits & 1023;
-    const float actual = halfToFloat(static_cast<uint16_t>(bits));
+    const std::array<uint8_t, 2> bytes{static_cast<uint8_t>(bits), static_cast<uint8_t>(bits >> 8)};
+    float actual = 0;
+    widen(Half::Float16, bytes, &actual);
     ASSERT_EQ(std::signbit(actual), bits >= 0x8000);
     if (exponent == 31) {
       ASSERT_TRUE(mantissa == 0 ? std::isinf(actual) : std::isnan(actual));

@@ -162,6 +162,25 @@ TEST(Recognition, Gelus) {
   EXPECT_EQ(functionOf([](Term x) { return x * ((x / 1.4142135).then(Erf) + 2) * 0.5; }), std::nullopt);
 }
 
+TEST(Recognition, HardSwishes) {
+  using Activation = Term (*)(Term x);
+  static constexpr auto kUpTo = [](Term x, double top) { return x.with(clamp(x.b, x.id, 0, top)); };
+  const auto isRecognized = [](Activation activation) {
+    const Tensors inputs{tensorOf({8}, {-30, -3, -2.5, -0.3, 0, 1, 3, 4})};
+    const auto recipe = [&](Builder& b, const Values& in) { return Values{activation({b, in[0]}).id}; };
+    expectSameAsReference(inputs, recipe);
+    const Graph graph = simplifyModel(graphOf(inputs, recipe));
+    return graph.nodes.size() == 1 && soleFunction(graph.nodes.data()) == HardSwish;
+  };
+  EXPECT_TRUE(isRecognized([](Term x) { return x * kUpTo(x + 3, 6) / 6; }));
+  EXPECT_TRUE(isRecognized([](Term x) { return kUpTo(x + 3, 6) * 0.16666667 * x; }));
+  EXPECT_TRUE(isRecognized([](Term x) { return x * kUpTo(x * 0.16666667 + 0.5, 1); }));
+
+  EXPECT_FALSE(isRecognized([](Term x) { return x * kUpTo(x * 0.2 + 0.5, 1); }));
+  EXPECT_FALSE(isRecognized([](Term x) { return x * kUpTo(x + 3, 6); }));
+  EXPECT_FALSE(isRecognized([](Term x) { return x * kUpTo(x + 2, 6) / 6; }));
+}
+
 /// Two sequences of 5 queries and 7 keys, with 3 heads of depth 4, and then any others.
 Tensors attentionInputs(std::initializer_list<Tensor> others = {}) {
   Tensors inputs = randomTensors({{2, 5, 12}, {2, 7, 12}, {2, 7, 12}});

@@ -67,6 +67,19 @@ TEST(MemoryPlan, WithoutTheAnnotationTheSameOperatorIsACopy) {
   EXPECT_EQ(allocationOf(plan, graph.nodes[0].output()).lastUse, 1U);
 }
 
+TEST(MemoryPlan, ANodeThatWorksInPlaceTakesOverOnlyADeadInput) {
+  const Graph graph = graphOf({counting({256})}, [](Builder& b, const Values& in) {
+    const ValueId kept = apply(b, Function::Exp, {in[0]});
+    return Values{apply(b, Function::Add, {apply(b, Function::Tanh, {kept}), reshapeTo(b, kept, {1, 256})})};
+  });
+  const MemoryPlan plan = planMemory(
+      graph, [](const Node&) { return false; }, true, [](const Node& node) { return node.op == &kElementwise; });
+  const auto rootOf = [&](size_t node) { return plan.placements[graph.nodes[node].output()].root; };
+  EXPECT_EQ(rootOf(0), graph.inputs[0]);
+  EXPECT_NE(rootOf(1), rootOf(0));
+  EXPECT_EQ(plan.arenaBytes, 2 * 1024);
+}
+
 TEST(MemoryPlan, AChainNeedsTwoBuffers) {
   const Graph graph = graphOf({counting({256})}, [](Builder& b, const Values& in) {
     ValueId x = in[0];

@@ -135,8 +135,8 @@ TEST(Tensor, ViewsShareDataAndClonesDoNot) {
 
 TEST(Tensor, ChecksTheBytesThatItIsMadeFrom) {
   const uint8_t bytes[] = {0x00, 0x3c, 0x00, 0xc0};
-  EXPECT_TRUE(isClose(Tensor::widened({2}, bytes, halfToFloat), tensorOf({2}, {1, -2}), 0));
-  EXPECT_TRUE(isClose(Tensor::widened({2}, bytes, bfloat16ToFloat), tensorOf({2}, {0x1p-7, -2}), 0));
+  EXPECT_TRUE(isClose(Tensor::widened({2}, bytes, Half::Float16), tensorOf({2}, {1, -2}), 0));
+  EXPECT_TRUE(isClose(Tensor::widened({2}, bytes, Half::Bfloat16), tensorOf({2}, {0x1p-7, -2}), 0));
   EXPECT_EQ(Tensor::copyOf(DType::Int16, {2}, bytes).toDims(), (Dims{0x3c00, -0x4000}));
   EXPECT_TRUE(failsWith(InvalidModel, "needs 8 bytes", [&] { Tensor::copyOf(DType::Int32, {2}, bytes); }));
   EXPECT_TRUE(failsWith(InvalidModel, "negative", [&] { Tensor::copyOf(DType::Int8, {-2, -2}, bytes); }));
