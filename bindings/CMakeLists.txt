@@ -8,7 +8,7 @@ set(exports _malloc)
 set(suffix "")
 if(OCELLUS_THREADS)
   # A helper thread is a bare instance of the module: it sets its stack and serves the pool.
-  list(APPEND exports _ocellus_serve __emscripten_stack_restore)
+  list(APPEND exports _ocellus_serve _ocellus_report_crash __emscripten_stack_restore)
   set(suffix "-threads")
 endif()
 list(JOIN exports "," exports)

@@ -22,6 +22,7 @@ __attribute__((constructor)) static void initializeThreadLocals() { __wasm_init_
 
 /// The entry of a helper thread. It never returns.
 extern "C" void ocellus_serve(size_t thread) { threadPool().serve(thread); }
+extern "C" void ocellus_report_crash() { threadPool().reportCrash(); }
 
 EMSCRIPTEN_BINDINGS(host) {
   emscripten::function("useTallTiles", &kernels::useTallTiles);

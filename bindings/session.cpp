@@ -28,6 +28,14 @@ val infoToJs(const TensorInfo& info) {
   return result;
 }
 
+val declarationToJs(const Declaration& declaration) {
+  val result = val::object();
+  result.set("name", toJs(declaration.name));
+  result.set("isFloat16", declaration.isFloat16);
+  result.set("sizeNames", toJsArray(declaration.sizeNames, [](const std::string& name) { return toJs(name); }));
+  return result;
+}
+
 val placedToJs(const Tensor& tensor) {
   val result = val::object();
   result.set("address", addressOf(tensor.data()));
@@ -73,7 +81,8 @@ class BoundSession {
     return guarded([&] {
       SessionOptions settings;
       settings.cpu.threads = options["threads"].as<unsigned>();
-      settings.cpu.referenceOnly = options["reference"].isTrue();
+      settings.cpu.referenceOnly = options["reference"].isTrue() || options["reference"].isString();
+      settings.optimize = !options["reference"].isString();
       if (const val count = options["firstOperators"]; !count.isUndefined())
         settings.firstOperators = count.as<unsigned>();
       settings.import.signature = options["signature"].as<std::string>();
@@ -205,6 +214,7 @@ class BoundSession {
     result.set("format", toJs(model.format));
     result.set("inputs", toJsArray(model.inputs, infoToJs));
     result.set("outputs", toJsArray(model.outputs, infoToJs));
+    result.set("declarations", toJsArray(model.declarations, declarationToJs));
     result.set("backend", toJs(session_->ledger() ? "webgpu" : "cpu"));
     result.set("operators", session_->graph().sources->size());
     result.set("hasStages", session_->hasStages());

@@ -10,8 +10,8 @@ import { loadWithWeights } from './weights.js';
 export interface CompareOptions extends Pick<LoadOptions, 'gpu' | 'device' | 'precision' | 'weights' | 'signature'> {
   /** The relative error, in the Euclidean norm, up to which two tensors agree. By default 0.001. */
   tolerance?: number;
-  /** Compare with the CPU's plain reference code, which is slow, in place of its kernels. */
-  reference?: boolean;
+  /** Compare with the CPU's plain reference code, which is slow, in place of its kernels; if `'unoptimized'`, on the graph as it was imported. */
+  reference?: boolean | 'unoptimized';
 }
 
 export interface Difference {
@@ -41,10 +41,11 @@ export async function compareBackends(
   inputs: Inputs,
   options: CompareOptions = {},
 ): Promise<Difference | undefined> {
-  const { tolerance = 1e-3, weights, signature = '', ...others } = options;
+  const { tolerance = 1e-3, weights, signature = '', reference, ...others } = options;
   const [bytes, engine] = await Promise.all([readSource(source), getEngine()]);
   const run = async (backend: 'cpu' | 'webgpu', firstOperators?: number) => {
     const settings = { ...others, threads: 1, outputs: [], signature, backend, firstOperators } as RunnerOptions;
+    if (backend === 'cpu') settings.reference = reference;
     const runner = await loadWithWeights(source, bytes, { weights }, (files) =>
       LocalRunner.load(engine, files, settings),
     );

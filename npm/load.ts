@@ -63,6 +63,20 @@ async function startRunner(source: ModelSource, options: LoadOptions): Promise<R
   }
 }
 
+/** An abort rejects at once, although a worker cannot be interrupted while it builds a model. */
+function unlessAborted(starting: Promise<Runner>, signal?: AbortSignal): Promise<Runner> {
+  return new Promise((resolve, reject) => {
+    // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- the reason is the caller's own.
+    const abort = (): void => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    starting
+      .then((runner) => (signal?.aborted ? runner.dispose() : resolve(runner)))
+      .catch(reject)
+      .finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
+
 /** Loads a .onnx, .tflite or .mnn model. The format is told by content, not by name. */
 export async function load(source: ModelSource, options: LoadOptions = {}): Promise<Session> {
   checkOptions(options, OPTIONS);
@@ -71,8 +85,5 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
   if (options.worker && (options.gpu ?? options.device)) {
     invalidInput("the options 'gpu' and 'device' cannot go to a worker; leave out 'worker'");
   }
-  const runner = await startRunner(source, options);
-  if (signal?.aborted) await runner.dispose();
-  signal?.throwIfAborted();
-  return new Session(runner, options);
+  return new Session(await unlessAborted(startRunner(source, options), signal), options);
 }

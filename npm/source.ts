@@ -8,6 +8,14 @@ import type { LoadOptions, ModelSource } from './types.js';
 type ReadOptions = Pick<LoadOptions, 'signal' | 'onProgress'>;
 type Bytes = Uint8Array<ArrayBuffer>;
 
+/** As the engine's kMaxAllocation. */
+const MAX_FILE_BYTES = 2 ** 31 - 4096;
+
+/** It has the code that Node's `readFile` uses for the same limit. */
+function checkSize(bytes: number): void {
+  if (bytes > MAX_FILE_BYTES) throw Object.assign(new Error(), { code: 'ERR_FS_FILE_TOO_LARGE' });
+}
+
 const isLocation = (source: unknown): source is string | URL => typeof source === 'string' || classOf(source) === 'URL';
 
 /** The URL or path of a source that has a folder. */
@@ -25,15 +33,18 @@ export function nameOfSource(source: ModelSource): string {
 
 async function readResponse(response: Response, { signal, onProgress }: ReadOptions): Promise<Bytes> {
   if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
-  if (!response.body || (!signal && !onProgress)) return new Uint8Array(await response.arrayBuffer());
   // The stated length of a compressed response is not that of its content.
   const total =
     (!response.headers.has('content-encoding') && Number(response.headers.get('content-length'))) || undefined;
+  // The first chunk is refused if the total is too large, which also ends the download.
+  const isPlain = total && total <= MAX_FILE_BYTES && !signal && !onProgress;
+  if (!response.body || isPlain) return new Uint8Array(await response.arrayBuffer());
   const chunks: Bytes[] = [];
   let loaded = 0;
   const write = (chunk: Bytes): void => {
     chunks.push(chunk);
     loaded += chunk.length;
+    checkSize(Math.max(loaded, total ?? 0));
     onProgress?.(total && loaded <= total ? { loaded, total } : { loaded });
   };
   await response.body.pipeTo(new WritableStream({ write }), { signal });
@@ -44,6 +55,8 @@ async function readResponse(response: Response, { signal, onProgress }: ReadOpti
 
 async function read(source: ModelSource, { signal }: ReadOptions): Promise<Bytes | Response> {
   if (isLocation(source)) return readLocation(source, signal);
+  const { byteLength, size } = Object(source) as Partial<ArrayBuffer & Blob>;
+  checkSize(byteLength ?? size ?? 0);
   if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength).slice();
   const type = classOf(source);
   if (type.endsWith('ArrayBuffer')) return new Uint8Array(source as ArrayBuffer).slice();
@@ -63,10 +76,9 @@ export async function readSource(source: ModelSource, options: ReadOptions = {})
   } catch (error) {
     options.signal?.throwIfAborted();
     if (error instanceof OcellusError) throw error;
-    throw new OcellusError(
-      'LOAD_FAILED',
-      `could not read ${nameOfSource(source) || 'the model'}: ${messageOf(error)}`,
-      { cause: error },
-    );
+    const name = nameOfSource(source) || 'the model';
+    if ((error as { code?: string } | undefined)?.code === 'ERR_FS_FILE_TOO_LARGE')
+      throw new OcellusError('LIMIT_EXCEEDED', `${name} is over the limit of 2 GiB for one file`);
+    throw new OcellusError('LOAD_FAILED', `could not read ${name}: ${messageOf(error)}`, { cause: error });
   }
 }

@@ -7,7 +7,7 @@ import { condaEnvironment } from './toolchain.mjs';
 
 // Formatting differs between versions, so those on PATH will not do.
 export const tools = path.join(
-  condaEnvironment(['clang-tools=21', 'clang=21', 'mypy=1', 'numpy=2'], 'leave linting to CI'),
+  condaEnvironment(['clang-tools=22', 'clang=22', 'mypy=1', 'numpy=2'], 'leave linting to CI'),
   'bin',
 );
 export const cppFiles = run('git', ['ls-files', '--cached', '--others', '--exclude-standard', '*.cpp', '*.h'], {

@@ -1,5 +1,5 @@
 // The four wasm builds, and the probes that pick one.
-import { canShareMemory } from '#host/io.js';
+import { canShareMemory, packageFile } from '#host/io.js';
 
 import { OcellusError } from '../errors.js';
 import type { NativeFactory } from './native.js';
@@ -32,13 +32,16 @@ export function chooseBuild(): Build {
 
 // The names are written out, since bundlers find files by these exact forms.
 
-export function wasmUrl({ relaxed, threads }: Build): URL {
+function bundledUrl({ relaxed, threads }: Build): URL {
   if (threads)
     return relaxed
       ? new URL('./relaxed-threads.wasm', import.meta.url)
       : new URL('./simd-threads.wasm', import.meta.url);
   return relaxed ? new URL('./relaxed.wasm', import.meta.url) : new URL('./simd.wasm', import.meta.url);
 }
+
+export const wasmUrl = (build: Build): URL =>
+  packageFile(bundledUrl(build), `${build.relaxed ? 'relaxed' : 'simd'}${build.threads ? '-threads' : ''}.wasm`);
 
 function importGlue({ relaxed, threads }: Build): Promise<{ default: NativeFactory }> {
   if (threads) return relaxed ? import('./relaxed-threads.glue.js') : import('./simd-threads.glue.js');

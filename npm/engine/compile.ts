@@ -24,8 +24,8 @@ async function compileUrl(url: URL): Promise<WebAssembly.Module> {
   return WebAssembly.compile(bytes);
 }
 
-async function compile(): Promise<CompiledEngine> {
-  const build = chooseBuild();
+export async function compileBuild(build?: Build): Promise<CompiledEngine> {
+  build ??= chooseBuild();
   const url = wasmUrl(build);
   try {
     return { build, module: await compileUrl(url) };
@@ -37,7 +37,7 @@ async function compile(): Promise<CompiledEngine> {
 
 /** After a failure, the next call tries again. */
 export function compileEngine(): Promise<CompiledEngine> {
-  return (compiled ??= compile().catch((error: unknown) => {
+  return (compiled ??= compileBuild().catch((error: unknown) => {
     compiled = undefined;
     throw error;
   }));

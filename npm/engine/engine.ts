@@ -3,7 +3,7 @@ import { v8Version } from '#host/io.js';
 
 import { messageOf, OcellusError } from '../errors.js';
 import { loadGlue, type Build } from './builds.js';
-import { compileEngine, type CompiledEngine } from './compile.js';
+import { compileBuild, compileEngine, type CompiledEngine } from './compile.js';
 import { Helpers } from './helpers.js';
 import type { NativeModule, NativeObject } from './native.js';
 
@@ -15,7 +15,7 @@ const MAXIMUM_PAGES = [65536, 16384, 4096];
 /** The oldest V8 in which the tall GEMM tile was seen to stay in registers. In 12.4, Node 22's, it does not. */
 const TALL_TILES_FROM_V8 = 13.6;
 
-function createMemory(shared: boolean): WebAssembly.Memory {
+function reserveMemory(shared: boolean): WebAssembly.Memory | undefined {
   for (const maximum of MAXIMUM_PAGES) {
     try {
       return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
@@ -23,7 +23,7 @@ function createMemory(shared: boolean): WebAssembly.Memory {
       continue;
     }
   }
-  throw new OcellusError('OUT_OF_MEMORY', 'no memory could be reserved for the engine');
+  return undefined;
 }
 
 let current: Promise<Engine> | undefined;
@@ -85,7 +85,11 @@ export class Engine {
 async function instantiate(given?: CompiledEngine): Promise<Engine> {
   const glueLoading = loadGlue(given?.build);
   const compiled = given ?? (await compileEngine());
-  const memory = createMemory(compiled.build.threads);
+  const memory = reserveMemory(compiled.build.threads);
+  if (!memory) {
+    if (compiled.build.threads) return instantiate(await compileBuild({ ...compiled.build, threads: false }));
+    throw new OcellusError('OUT_OF_MEMORY', 'no memory could be reserved for the engine');
+  }
   try {
     const glue = await glueLoading;
     return await new Promise<Engine>((resolve, reject) => {

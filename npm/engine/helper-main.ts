@@ -9,7 +9,7 @@ function unreachable(): never {
 }
 
 const post = connectToParent((message) => {
-  const { module, memory, setStack, serve, stackTop, thread } = message as HelperStart;
+  const { module, memory, setStack, serve, reportCrash, stackTop, thread } = message as HelperStart;
   const imports: WebAssembly.Imports = {};
   for (const entry of WebAssembly.Module.imports(module)) {
     (imports[entry.module] ??= {})[entry.name] = entry.kind === 'memory' ? memory : unreachable;
@@ -17,5 +17,9 @@ const post = connectToParent((message) => {
   const { exports } = new WebAssembly.Instance(module, imports);
   (exports[setStack] as (address: number) => void)(stackTop);
   post('ready');
-  (exports[serve] as (thread: number) => void)(thread);
+  try {
+    (exports[serve] as (thread: number) => void)(thread);
+  } finally {
+    (exports[reportCrash] as () => void)();
+  }
 });

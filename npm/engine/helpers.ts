@@ -11,9 +11,10 @@ const STACK_BYTES = 64 * 1024;
 export interface HelperStart {
   module: WebAssembly.Module;
   memory: WebAssembly.Memory;
-  /** The names of two exports, which the linker has shortened. */
+  /** The names of three exports, which the linker has shortened. */
   setStack: string;
   serve: string;
+  reportCrash: string;
   stackTop: number;
   thread: number;
 }
@@ -54,11 +55,12 @@ export class Helpers {
         error: () => resolve(false),
       });
       this.#workers.push(worker);
-      const [setStack, serve] = [
+      const [setStack, serve, reportCrash] = [
         nameOf(engine.native.__emscripten_stack_restore),
         nameOf(engine.native._ocellus_serve),
+        nameOf(engine.native._ocellus_report_crash),
       ];
-      worker.post({ module, memory, setStack, serve, stackTop, thread } satisfies HelperStart);
+      worker.post({ module, memory, setStack, serve, reportCrash, stackTop, thread } satisfies HelperStart);
     });
   }
 }

@@ -2,7 +2,7 @@
 import type { ErrorCode } from '../errors.js';
 import type { GpuOptions } from '../gpu/access.js';
 import type { BatchRecord, GpuSettings, Routes } from '../gpu/records.js';
-import type { RunnerOptions } from '../runner.js';
+import type { Declaration, RunnerOptions } from '../runner.js';
 import type { DType } from '../tensor.js';
 import type { ProfileStep, SessionInfo, TelemetryEvent, TensorInfo } from '../types.js';
 
@@ -18,6 +18,7 @@ export interface NativeBuffer extends NativeObject {
 export interface NativeModel extends Pick<SessionInfo, 'format' | 'backend' | 'stateful' | 'relaxedSimd'> {
   inputs: TensorInfo[];
   outputs: TensorInfo[];
+  declarations: Declaration[];
   /** How many the file has. */
   operators: number;
   /** A run is known to take more than one plan. */
@@ -100,6 +101,7 @@ export interface NativeModule {
   operatorNames(format: SessionInfo['format']): string[];
   useTallTiles(): void;
   /** Only in the builds with threads. */
+  _ocellus_report_crash?: unknown;
   _ocellus_serve?: unknown;
   __emscripten_stack_restore?: unknown;
 }

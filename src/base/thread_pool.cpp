@@ -41,6 +41,7 @@ void ThreadPool::run(size_t threads, size_t count, Task task) {
   work(0);
   gate_ &= ~kOpen;
   while (gate_ != 0) {
+    if (crashed_) __builtin_trap();
   }
   task_ = nullptr;
 }

@@ -27,6 +27,8 @@ class ThreadPool {
   /// Makes the calling thread helper number `thread` (from 1) until `stop`.
   void serve(size_t thread);
   void stop();
+  /// For a helper that has trapped in a task. The caller of `run` then traps too, rather than wait for ever.
+  void reportCrash() { crashed_ = true; }
 
  private:
   /// Each thread starts on its own contiguous share, so that it meets the rows that it wrote in
@@ -50,6 +52,7 @@ class ThreadPool {
   const Task* task_ = nullptr;
   size_t threads_ = 0;
   std::atomic<bool> stopping_ = false;
+  std::atomic<bool> crashed_ = false;
 };
 
 }  // namespace ocellus

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
+#include "base/error.h"
 
 namespace ocellus {
 
@@ -24,6 +24,8 @@ Attribute* Node::findAttribute(std::string_view name) {
 }
 
 ValueId Graph::add(Value value) {
+  constexpr size_t kMaxValues = 1 << 20;
+  if (values.size() == kMaxValues) fail(ErrorCode::LimitExceeded, "a graph may have at most ", kMaxValues, " values");
   values.push_back(std::move(value));
   return static_cast<ValueId>(values.size() - 1);
 }

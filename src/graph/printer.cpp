@@ -14,8 +14,8 @@ std::string realText(double value) {
   if (std::isinf(value)) return "inf";
   int exponent = 0;
   if (value >= 1e9 || (value != 0 && value < 1e-3)) {
-    for (; value >= 10; value /= 10) ++exponent;
-    for (; value < 1; value *= 10) --exponent;
+    for (; value >= 10; ++exponent) value /= 10;
+    for (; value < 1; --exponent) value *= 10;
   }
   constexpr int64_t kMillion = 1'000'000;
   const auto millionths = static_cast<int64_t>(std::round(value * kMillion));

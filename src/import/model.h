@@ -26,6 +26,14 @@ struct TensorInfo {
   std::optional<Quantization> quantization = std::nullopt;
 };
 
+/// What an .onnx file says of an input or output, beyond what the engine keeps to.
+struct Declaration {
+  std::string name;
+  bool isFloat16;
+  /// Empty for a size that has none.
+  std::vector<std::string> sizeNames;
+};
+
 struct Model {
   /// "mnn", "tflite" or "onnx".
   std::string_view format;
@@ -37,6 +45,7 @@ struct Model {
   /// graph has an input and an output for each, after those that users see.
   std::vector<Tensor> states;
   std::vector<std::pair<std::string, std::string>> metadata;
+  std::vector<Declaration> declarations = {};
 };
 
 }  // namespace ocellus

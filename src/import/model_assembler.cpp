@@ -7,6 +7,9 @@
 namespace ocellus {
 namespace {
 
+/// Those of a function or subgraph count once for each place that calls it.
+constexpr size_t kMaxOperators = 200'000;
+
 /// Users address tensors by name, and files do not promise that names differ.
 std::string uniqueName(const std::string& name, const std::vector<TensorInfo>& earlier) {
   std::string unique = name;
@@ -57,6 +60,9 @@ void ModelAssembler::addMetadata(std::string_view key, std::string_view value) {
 }
 
 uint32_t ModelAssembler::addSource(SourceNode source) {
+  if (sources_->size() == kMaxOperators) {
+    fail(ErrorCode::LimitExceeded, "a model may have at most ", kMaxOperators, " operators");
+  }
   sources_->push_back(std::move(source));
   return static_cast<uint32_t>(sources_->size() - 1);
 }

@@ -98,7 +98,7 @@ void Scope::translate(const SourceNode& source, std::span<const int32_t> outputs
   if (assembler_) builder_.setOrigins({assembler_->addSource(source)});
   const uint32_t origin = builder_.origins().at(0);
   const size_t earlierNodes = builder_.graph().nodes.size();
-  attempt_.emplace();
+  attempt_ = Attempt();
   const std::optional<Values> results = attempt(source, outputs, body);
   const Attempt made = std::exchange(attempt_, std::nullopt).value();
   builder_.setOrigins(outer);

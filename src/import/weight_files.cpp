@@ -11,6 +11,12 @@ const Buffer* WeightFiles::find(std::string_view name) const {
   return found == files_.end() ? nullptr : &found->second;
 }
 
+int64_t WeightFiles::totalBytes() const {
+  int64_t total = 0;
+  for (const auto& file : files_) total += static_cast<int64_t>(file.second.size());
+  return total;
+}
+
 void WeightFiles::requireAll(std::span<const std::string_view> names) const {
   std::vector<std::string> missing;
   for (const std::string_view name : names) {

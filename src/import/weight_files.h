@@ -17,6 +17,7 @@ struct MissingWeights {
 class WeightFiles {
  public:
   void add(std::string name, Buffer contents) { files_.emplace_back(std::move(name), std::move(contents)); }
+  int64_t totalBytes() const;
 
   /// Throws MissingWeights, with each missing name once.
   void requireAll(std::span<const std::string_view> names) const;

@@ -184,11 +184,9 @@ float sampleDensity(const float* data, size_t stride, size_t rows, size_t column
 }
 
 bool allFinite(const float* data, size_t count) {
+  const Float4 infinity = constant(__builtin_inff());
   Int4 bad{};
-  for (size_t i = 0; i < count; i += kLanes) {
-    const Float4 x = load(data + i);
-    bad |= x - x != Float4{};
-  }
+  for (size_t i = 0; i < count; i += kLanes) bad |= ~(abs(load(data + i)) < infinity);
   return !wasm_v128_any_true(as<v128_t>(bad));
 }
 

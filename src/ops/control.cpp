@@ -69,6 +69,16 @@ class Nested {
     return inner;
   }
 
+  /// A value that the body needs has no meaning outside.
+  static void build(FunctionRef<void()> body) {
+    try {
+      body();
+    } catch (NotYetKnown& obstacle) {
+      obstacle.needed = kNone;
+      throw;
+    }
+  }
+
   void setOutputs(Values outputs) {
     require(std::ranges::count(outputs, kNone) == 0, "a result of a subgraph is missing");
     graph->outputs = std::move(outputs);
@@ -131,7 +141,7 @@ Values branch(Builder& b, ValueId condition, const Values& arguments, BranchBody
   bool blocked = false;
   const auto build = [&](Nested& nested, BranchBody body, bool mustBeValid) {
     try {
-      nested.setOutputs(body(nested.b, nested.capture(arguments)));
+      Nested::build([&] { nested.setOutputs(body(nested.b, nested.capture(arguments))); });
       return true;
     } catch (const Blocked&) {
       // The other body may lack more.
@@ -166,7 +176,8 @@ Values loop(Builder& b, const LoopInputs& inputs, FunctionRef<IterationResults(B
     Iteration iteration{nested.b.input(Tensor(DType::Int64))};
     for (const Tensor& type : types) iteration.carried.push_back(nested.b.input(type));
     iteration.captured = nested.capture(inputs.captured);
-    const IterationResults results = body(nested.b, iteration);
+    IterationResults results;
+    Nested::build([&] { results = body(nested.b, iteration); });
     require(results.carried.size() == types.size(), "the loop carries ", types.size(), " values, but its body gives ",
             results.carried.size());
     Values outputs{results.condition != kNone ? results.condition : nested.b.scalar(1, DType::Bool)};

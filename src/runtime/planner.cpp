@@ -4,11 +4,13 @@
 #include <cstring>
 #include <utility>
 
+#include "base/growth_limit.h"
 #include "passes/passes.h"
 
 namespace ocellus {
 
 void Planner::simplify(Graph& graph) {
+  const GrowthLimit limit(options_.fileBytes);
   std::erase_if(variables_, [](const auto& variable) { return variable.expired(); });
   forEachGraph(graph, [this](Graph& part) {
     if (part.isSimplified) return;
@@ -27,6 +29,7 @@ void Planner::pack(Graph& graph) const {
 }
 
 Graph Planner::bind(const Graph& graph, std::span<const Tensor> inputs) const {
+  const GrowthLimit limit(options_.fileBytes);
   return bindInputs(graph, inputs, options_.optimize);
 }
 

@@ -4,10 +4,12 @@
 
 namespace ocellus {
 
-/// For tests; both are on by default.
 struct PlanOptions {
+  /// For tests; both are on by default.
   bool optimize;
   bool reuseBuffers;
+  /// See GrowthLimit.
+  int64_t fileBytes;
 };
 
 /// A plan, with what it takes to make its steps again when the arena has moved.
@@ -36,6 +38,7 @@ class Planner {
   /// Call it before a plan's inputs are filled.
   void refresh(PlacedPlan& placed);
 
+  int64_t fileBytes() const { return options_.fileBytes; }
   bool hasVariables() const { return !variables_.empty(); }
   void resetVariables();
 

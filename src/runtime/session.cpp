@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/growth_limit.h"
 #include "runtime/cut.h"
 #include "runtime/formats.h"
 #include "runtime/workload.h"
@@ -27,6 +29,10 @@ std::unique_ptr<Session> Session::load(Buffer file, SessionOptions options, Thre
   try {
     const Bytes bytes = file.bytes();
     options.import.file = std::make_shared<const Buffer>(std::move(file));
+    // The zeros that stand in for weights have no file.
+    options.fileBytes =
+        options.import.onlyToInspect ? kMaxAllocation : std::ssize(bytes) + options.import.weights->totalBytes();
+    const GrowthLimit limit(options.fileBytes);
     Model model = importModel(bytes, options.import);
     options.import = {};
     if (options.firstOperators) keepFirstOperators(model, *options.firstOperators);
@@ -41,13 +47,16 @@ Session::Session(Model model, const SessionOptions& options, ThreadPool& pool, t
     : model_(std::move(model)),
       pool_(pool),
       cpuOptions_(options.cpu),
-      planner_({options.optimize, options.reuseBuffers}),
+      planner_({options.optimize, options.reuseBuffers, options.fileBytes}),
       main_(simplifiedMain()),
       states_(model_.states) {
   setSink(sink);
 }
 
-bool Session::gainsFromGpu() const { return isWorthGpu(graph(), declaredArguments()); }
+bool Session::gainsFromGpu() const {
+  const GrowthLimit limit(planner_.fileBytes());
+  return isWorthGpu(graph(), declaredArguments());
+}
 
 void Session::open(const std::optional<webgpu::Options>& gpu) {
   try {

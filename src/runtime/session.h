@@ -13,6 +13,8 @@ struct SessionOptions {
   cpu::Options cpu;
   /// Run only this many of the file's operators; see `keepFirstOperators`.
   std::optional<size_t> firstOperators = std::nullopt;
+  /// The size of the model's files, which `load` fills in.
+  int64_t fileBytes = 0;
   /// For tests: run the graph as it was imported.
   bool optimize = true;
   /// For tests: give every buffer memory of its own.

@@ -39,13 +39,18 @@ void Dims::append(const Dims& more) {
   for (const int64_t value : more) append(value);
 }
 
-Dims Dims::slice(size_t first, size_t last) const { return Dims(std::span(begin() + first, last - first)); }
+Dims Dims::slice(size_t first, size_t last) const {
+  if (first > last || last > size_) rejectAxis();
+  return Dims(std::span(begin() + first, last - first));
+}
+
+void Dims::rejectAxis() const { fail(ErrorCode::InvalidModel, *this, " has too few axes for this operator"); }
 
 bool Dims::contains(int64_t value) const { return std::find(begin(), end(), value) != end(); }
 
 Dims Dims::permuted(const Dims& order) const {
   Dims result;
-  for (const int64_t axis : order) result.append(values_[axis]);
+  for (const int64_t axis : order) result.append((*this)[axis]);
   return result;
 }
 

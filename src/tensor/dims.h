@@ -28,9 +28,10 @@ class Dims {
 
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
-  int64_t operator[](size_t i) const { return values_[i]; }
-  int64_t& operator[](size_t i) { return values_[i]; }
-  int64_t back() const { return values_[size_ - 1]; }
+  /// Ranks come from files, so these and `slice` throw INVALID_MODEL for an axis that is not there.
+  int64_t operator[](size_t i) const { return values_[checked(i)]; }
+  int64_t& operator[](size_t i) { return values_[checked(i)]; }
+  int64_t back() const { return (*this)[size_ - 1]; }
   const int64_t* begin() const { return values_.data(); }
   const int64_t* end() const { return values_.data() + size_; }
   int64_t* begin() { return values_.data(); }
@@ -47,6 +48,8 @@ class Dims {
   bool operator==(const Dims& other) const;
 
  private:
+  size_t checked(size_t i) const { return i < size_ ? i : (rejectAxis(), 0); }
+  [[noreturn]] void rejectAxis() const;
   static Dims of(int64_t only);
   static Dims of(int64_t first, int64_t second);
 

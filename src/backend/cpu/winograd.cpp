@@ -1,9 +1,11 @@
 // Dense 3×3 convolutions of stride 1 or 2. Each task takes a block of tiles through the input
 // transform, one product per point and the output transform, all in its own scratch memory.
+#include <cmath>
 #include <utility>
 
 #include "backend/cpu/conv.h"
 #include "backend/cpu/epilogue.h"
+#include "backend/cpu/patch_product.h"
 #include "backend/cpu/pixel_table.h"
 #include "base/arithmetic.h"
 #include "kernels/gemm.h"
@@ -75,6 +77,8 @@ class WinogradConv {
         table_(lowering, ops::convWindow(lowering.call), Tiling::reach(tiling_.down, winograd),
                Tiling::reach(tiling_.across, winograd)),
         weights_(packedWeightOf(lowering)->winogradForm(winograd, tiling_.channels, tiling_.outputs)),
+        direct_{Patches(lowering.input(0), ops::convWindow(lowering.call), tiling_.channels), 1, tiling_.outputs,
+                packedWeightOf(lowering)->data()},
         epilogue_(lowering, true),
         tiles_(splitTiles(lowering)),
         // A last part narrower than a vector would have nothing before it to overlap.
@@ -89,7 +93,7 @@ class WinogradConv {
 
   size_t scratchFloats() const {
     return toSize(static_cast<int64_t>(winograd_.points()) * static_cast<int64_t>(inputStride_ + productStride_)) +
-           epilogue_.scratchFloats();
+           std::max(epilogue_.scratchFloats(), direct_.scratchFloats(tiling_.tile));
   }
 
   void operator()(size_t task, float* scratch) const {
@@ -140,6 +144,15 @@ class WinogradConv {
     return {row / tiling_.down, row % tiling_.down * tiling_.tile, tile % tiling_.across * tiling_.tile};
   }
 
+  /// The transforms would spread a NaN or an infinity over the whole tile. Each of its inputs has a part in the
+  /// product of a corner point, for every output.
+  bool readsFiniteInputs(const float* products) const {
+    const size_t last = (winograd_.points() - 1) * productStride_;
+    const size_t across = winograd_.tile + 2 - winograd_.stride;
+    return std::isfinite(products[0] + products[across * productStride_] + products[last - across * productStride_] +
+                         products[last]);
+  }
+
   /// For tiles that lie side by side.
   void writeTiles(size_t first, size_t count, const float* products, size_t column, size_t columns,
                   float* scratch) const {
@@ -148,6 +161,13 @@ class WinogradConv {
     const size_t rows = std::min(tiling_.tile, tiling_.height - y);
     const size_t width = std::min(count * tiling_.tile, tiling_.width - x);
     for (size_t offset = 0; offset < width; offset += tiling_.tile, products += productPitch_) {
+      if (!readsFiniteInputs(products)) {
+        for (size_t at = pixel + offset; at < pixel + rows * tiling_.width; at += tiling_.width) {
+          direct_.run(at, std::min(tiling_.tile, width - offset), column, columns,
+                      {epilogue_.output.at(at), epilogue_.output.pitch}, epilogue_.finish.at(at, 0), scratch);
+        }
+        continue;
+      }
       winograd_.transformOutput({.points = products,
                                  .pointStride = productStride_,
                                  .channels = columns,
@@ -166,6 +186,7 @@ class WinogradConv {
   Tiling tiling_;
   PixelTable table_;
   std::shared_ptr<const Buffer> weights_;
+  PatchProduct direct_;
   Epilogue epilogue_;
   Blocks tiles_;
   Blocks columns_;

@@ -78,7 +78,9 @@ constexpr Row kRows[] = {
     {Not, "(bitcast<u32>(a) << 1) == 0", "a == 0", "all(a == vec2u())"},
     {BitwiseNot, {}, "~a", "~a"},
     {Add, "a + b", "a + b", "let low = a.x + b.x; return vec2u(low, a.y + b.y + u32(low < a.x));"},
-    {Subtract, "a - b", "a - b", "vec2u(a.x - b.x, a.y - b.y - u32(a.x < b.x))"},
+    {Subtract,
+     "select(a - b, not_a_number(a), bitcast<u32>(a) == bitcast<u32>(b) && (~bitcast<u32>(a) & 0x7f800000) == 0)",
+     "a - b", "vec2u(a.x - b.x, a.y - b.y - u32(a.x < b.x))"},
     {Multiply, "a * b", "a * b",
      "let p = vec2u(a.x & 0xffff, a.x >> 16); let q = vec2u(b.x & 0xffff, b.x >> 16);"
      "let first = p.y * q.x + ((p.x * q.x) >> 16); let second = p.x * q.y + (first & 0xffff);"

@@ -80,7 +80,14 @@ Model importModel(Bytes file, const ImportOptions& options) {
   addOutputs(assembler, scope, *model.graph);
   for (const auto& [key, value] : model.metadata) assembler.addMetadata(key, value);
   assembler.addMetadata("opset", text(model.opset));
-  return assembler.finish();
+  Model result = assembler.finish();
+  for (const auto* ports : {&model.graph->inputs, &model.graph->outputs}) {
+    for (const ValueInfoProto& port : *ports) {
+      result.declarations.push_back(
+          {std::string(port.name), port.elementType == kFloat16, {port.sizeNames.begin(), port.sizeNames.end()}});
+    }
+  }
+  return result;
 }
 
 }  // namespace ocellus::onnx

@@ -109,7 +109,9 @@ ValueInfoProto parseValueInfo(std::string_view message) {
   if (const auto dimensions = bytesField(tensorType, 2)) {
     Shape shape;
     forEachField(*dimensions, [&](const Field& field) {
-      if (field.isBytes(1)) shape.append(std::max(integerField(field.bytes, 1, kUnknown), kUnknown));
+      if (!field.isBytes(1)) return;
+      shape.append(std::max(integerField(field.bytes, 1, kUnknown), kUnknown));
+      info.sizeNames.push_back(bytesField(field.bytes, 2).value_or(""));
     });
     info.shape = shape;
   }

@@ -43,6 +43,7 @@ struct ValueInfoProto {
   /// 0 for anything but a tensor; absent if no type is stated.
   std::optional<int32_t> elementType;
   std::optional<Shape> shape;
+  std::vector<std::string_view> sizeNames = {};
 };
 
 struct Initializer {

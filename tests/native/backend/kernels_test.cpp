@@ -138,6 +138,27 @@ TEST(Kernels, StridedWinogradConvolution) {
   }
 }
 
+TEST(Kernels, WinogradKeepsWhatIsNotFiniteToTheOutputsThatReadIt) {
+  Kernels seen;
+  for (uint32_t seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const int64_t stride = seed % 3 == 2 ? 2 : 1;
+    const int64_t side = std::array{6, 15, 33}[seed % 3];
+    const Tensor x = random.tensor({1, side, side, side == 6 ? 32 : 16});
+    for (int i = 0; i < side / 3; ++i) x.setReal(random.between(0, x.count() - 1), random.pick({NAN, INFINITY}));
+    const Tensor weight = random.tensor({20, 3, 3, x.shape()[3]}, 0.1);
+    seen.merge(expectSameAsReference(
+        {x},
+        [&](Builder& b, const Values& in) {
+          const Window window{.strides = {stride, stride}, .before = {1, 1}, .after = {1, 1}};
+          return Values{finishRandomly(b, conv(b, in[0], b.constant(weight), kNone, window, 1), seed / 3)};
+        },
+        1e-4));
+  }
+  EXPECT_EQ(seen, (Kernels{"conv.winograd2", "conv.winograd4", "conv.winograd.strided"}));
+}
+
 TEST(Kernels, NarrowConvolutionsBecomeDepthwise) {
   for (uint32_t seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(seed);

@@ -172,5 +172,28 @@ TEST(Stages, AStateGrowsFromRunToRunUntilReset) {
   EXPECT_EQ(runOn(session, {tensorOf({1}, {2})})[0].real(0), 2);
 }
 
+TEST(Stages, WhatABodyAwaitsIsNotTakenForAValueOutside) {
+  Graph graph;
+  Builder b(graph);
+  const ValueId condition = b.input(Tensor(DType::Bool));
+  const auto awaits = [](Builder& inner, const Values& given) {
+    inner.known(given[0], "a size");
+    return given;
+  };
+  const auto neededBy = [](FunctionRef<void()> build) -> std::optional<ValueId> {
+    try {
+      build();
+    } catch (const NotYetKnown& obstacle) {
+      return obstacle.needed;
+    }
+    return std::nullopt;
+  };
+  EXPECT_EQ(neededBy([&] { ops::branch(b, condition, {condition}, awaits, awaits); }), kNone);
+  const auto body = [&](Builder& inner, const ops::Iteration& now) {
+    return ops::IterationResults{kNone, awaits(inner, now.carried)};
+  };
+  EXPECT_EQ(neededBy([&] { ops::loop(b, {kNone, kNone, {condition}}, body); }), kNone);
+}
+
 }  // namespace
 }  // namespace ocellus::test

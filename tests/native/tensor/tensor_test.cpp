@@ -59,6 +59,15 @@ TEST(Dims, SlicesPermutesAndPrints) {
   EXPECT_EQ(text(dims), "[5, 6, 7]");
 }
 
+TEST(Dims, RefusesAxesThatAreNotThere) {
+  const Dims dims{5, 6};
+  EXPECT_TRUE(failsWith(InvalidModel, "[5, 6] has too few axes", [&] { dims[2]; }));
+  EXPECT_TRUE(failsWith(InvalidModel, "too few axes", [&] { dims.slice(1, 0); }));
+  EXPECT_TRUE(failsWith(InvalidModel, "too few axes", [&] { dims.slice(1, 3); }));
+  EXPECT_TRUE(failsWith(InvalidModel, "too few axes", [&] { dims.permuted({-1, 0}); }));
+  EXPECT_TRUE(failsWith(InvalidModel, "too few axes", [] { Dims().back(); }));
+}
+
 TEST(Shape, CountsElementsWithoutOverflow) {
   EXPECT_EQ(elementCount({}), 1);
   EXPECT_EQ(elementCount({2, 3}), 6);
