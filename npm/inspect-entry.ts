@@ -1,1 +1,8 @@
-export { compareBackends, graphText, operatorSignatures, SchemaInfo, supportedOperators } from './bundle.js';
+export {
+  compareBackends,
+  graphText,
+  madeUpInput,
+  operatorSignatures,
+  SchemaInfo,
+  supportedOperators,
+} from './bundle.js';

@@ -6,6 +6,7 @@ import type { ModelSource, SessionInfo } from './types.js';
 import { loadWithWeights } from './weights.js';
 
 export { compareBackends, type CompareOptions, type Difference } from './compare.js';
+export { madeUpInput } from './made-up-input.js';
 export { SchemaInfo, type Slot } from './schema-info.js';
 
 /** The signatures of the engine's primitives. */

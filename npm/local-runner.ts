@@ -34,6 +34,7 @@ type Input = RawTensor | MadeInput;
 
 export class LocalRunner implements Runner {
   readonly description: ModelDescription;
+  readonly takesDrawables: boolean;
   readonly callerBuffers: CallerBuffers | undefined;
   private readonly native: NativeSession;
   readonly #queue = new JobQueue();
@@ -51,6 +52,7 @@ export class LocalRunner implements Runner {
     };
     this.native = native;
     this.description = description;
+    this.takesDrawables = executor !== undefined;
     this.callerBuffers = executor?.callerBuffers;
     this.#gpu = executor && new GpuWatch(executor, moveToCpu, listener);
   }
@@ -68,11 +70,11 @@ export class LocalRunner implements Runner {
   // With nothing queued and no signal, a run happens at once, which saves copying its inputs.
   async run<Result>(request: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
     if (!signal && this.#queue.idle) {
-      if (!this.#gpu) return this.runSync(request, collect);
+      if (!this.#gpu && !(request.image && 'drawable' in request.image.picture)) return this.runSync(request, collect);
       // A job has used its arrays by its first wait, unless it begins by reconnecting or has regions to come.
       if (
         this.#queue.canStart &&
-        !this.#gpu.needsCare &&
+        !this.#gpu?.needsCare &&
         !(request.image?.oneByOne && request.image.settings.regions)
       ) {
         const result = this.#queue.start(this.#runJob(request, collect, Infinity));

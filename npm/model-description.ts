@@ -1,3 +1,5 @@
+import { canShareMemory } from '#host/io.js';
+
 import { quoteAll } from './checks.js';
 import type { Build } from './engine/builds.js';
 import type { NativeModel, NativeStep } from './engine/native.js';
@@ -25,7 +27,7 @@ function notesOnCpu(steps: NativeStep[], build: Build, wantedThreads: number, th
   const notes = [];
   if (threads < wantedThreads) {
     notes.push(
-      build.threads
+      canShareMemory()
         ? `Only ${threads} of ${wantedThreads} threads could be started.`
         : "It runs on one thread, since the page is not cross-origin isolated. Serve it with the headers 'Cross-Origin-Opener-Policy: same-origin' and 'Cross-Origin-Embedder-Policy: require-corp'.",
     );
@@ -52,6 +54,7 @@ export function describeModel(
   return {
     inputs,
     outputs,
+    declarations: model.declarations,
     operators: model.operators,
     info: {
       format,

@@ -5,7 +5,7 @@ import type { DeviceSource } from './gpu/exchange.js';
 import type { Settings } from './image/options.js';
 import { copyOfPixels, type Picture } from './image/pixels.js';
 import type { Transform } from './image/transform.js';
-import type { TensorData } from './tensor.js';
+import { ARRAY_TYPES, copyInto, holds, type DType, type TensorData } from './tensor.js';
 import type { ProfileStep, SessionInfo, TelemetryEvent, TensorInfo } from './types.js';
 
 export interface RawTensor {
@@ -53,7 +53,16 @@ export interface Results {
 
 export type Collect<Result> = (results: Results) => Result;
 
+/** What an .onnx file says of an input or output, beyond its `TensorInfo`. */
+export interface Declaration {
+  name: string;
+  isFloat16: boolean;
+  /** Empty for a size that has none. */
+  sizeNames: string[];
+}
+
 export interface ModelDescription {
+  declarations: Declaration[];
   inputs: TensorInfo[];
   outputs: TensorInfo[];
   info: SessionInfo;
@@ -77,8 +86,8 @@ export interface RunnerOptions extends GpuOptions {
   threads: number;
   outputs: readonly string[];
   signature: string;
-  /** Run the CPU's nodes on their reference code. */
-  reference?: boolean;
+  /** Run the CPU's nodes on their reference code, perhaps with no passes before. */
+  reference?: boolean | 'unoptimized';
   /** End the model after this many operators. Its outputs are what those hand on. */
   firstOperators?: number;
   /** The model will not run, so its file may hold only a graph. */
@@ -90,6 +99,8 @@ export type Listener = (event: TelemetryEvent) => void;
 /** Calls take effect in the order in which they were made. */
 export interface Runner {
   readonly description: ModelDescription;
+  /** Whether a browser's image is best left unread, for a GPU or a worker to take as it is. */
+  readonly takesDrawables: boolean;
   /** Present if the model was loaded onto the caller's device. */
   readonly callerBuffers?: CallerBuffers;
   run<Result>(request: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result>;
@@ -110,16 +121,29 @@ export function captureBuffers({ inputs }: RunRequest): void {
   for (const input of inputs) if ('capture' in input) input.capture();
 }
 
-/** The same request, on arrays and buffers of its own. */
-export function capture(request: RunRequest): RunRequest {
+/** The same request, on arrays and buffers of its own. It takes those `spares` that fit, since new memory is slow to touch. */
+export function capture(request: RunRequest, spares: ArrayBuffer[] = []): RunRequest {
   if (!request.borrowed) return request;
   const { inputs, image } = request;
+  const intoSpare = <Holder extends { data: TensorData | Uint8ClampedArray }>(holder: Holder): Holder | undefined => {
+    const position = spares.findIndex(({ byteLength }) => byteLength > 0 && byteLength === holder.data.byteLength);
+    if (position < 0) return undefined;
+    const dtype = (Object.keys(ARRAY_TYPES) as DType[]).find((candidate) => holds(holder.data, candidate)) as DType;
+    const data = new ARRAY_TYPES[dtype](spares.splice(position, 1)[0] as ArrayBuffer, 0, holder.data.length);
+    copyInto(data, holder.data as TensorData);
+    return { ...holder, data };
+  };
   captureBuffers(request);
   return {
     ...request,
     borrowed: false,
-    inputs: inputs.map((input) => ('data' in input ? copyOf(input) : input)),
-    image: image && 'data' in image.picture ? { ...image, picture: copyOfPixels(image.picture) } : image,
+    inputs: inputs.map((input) =>
+      'data' in input ? (intoSpare({ ...input, shape: [...input.shape] }) ?? copyOf(input)) : input,
+    ),
+    image:
+      image && 'data' in image.picture
+        ? { ...image, picture: intoSpare(image.picture) ?? copyOfPixels(image.picture) }
+        : image,
   };
 }
 

@@ -9,7 +9,16 @@ import { readImage } from './image/source.js';
 import { Transform } from './image/transform.js';
 import type { ImageSource } from './image/types.js';
 import { checkInputs, checkInto } from './inputs.js';
-import { capture, copyOf, release, type Collect, type RawTensor, type Runner, type RunRequest } from './runner.js';
+import {
+  capture,
+  copyOf,
+  release,
+  type Collect,
+  type Declaration,
+  type RawTensor,
+  type Runner,
+  type RunRequest,
+} from './runner.js';
 import { ARRAY_TYPES, copyInto, Tensor } from './tensor.js';
 import { toChromeTrace } from './trace.js';
 import type {
@@ -61,6 +70,11 @@ export class Session {
     abandoned.register(this, runner, this);
   }
 
+  /** @internal */
+  get declarations(): readonly Declaration[] {
+    return this.#runner.description.declarations;
+  }
+
   /** Takes tensors by name and gives tensors by name. It never changes or detaches its inputs. */
   async run<Into extends Targets = ArrayTargets>(
     inputs: Inputs,
@@ -92,7 +106,7 @@ export class Session {
     };
     const run = (request: RunRequest): Promise<ImageResult<Into>> => runner.run(request, collect, signal);
     const { colorConversion } = feed.settings;
-    const picture = readImage(source, { colorConversion, forGpu: this.info.backend === 'webgpu' });
+    const picture = readImage(source, { colorConversion, asDrawable: runner.takesDrawables });
     if ('data' in picture) return this.#inTurn({ ...others, image: { ...feed, picture } }, run, signal);
     const captured = capture(others);
     const requestFor = (own: Picture): RunRequest => ({ ...captured, image: { ...feed, picture: own } });
@@ -168,7 +182,7 @@ export class Session {
     signal?: AbortSignal,
   ): Promise<Result> {
     const result = this.#order.after(this.#order.blocked ? capture(request) : request, start, signal);
-    return this.info.backend === 'cpu' ? result : result.finally(() => release(request));
+    return this.#runner.takesDrawables ? result.finally(() => release(request)) : result;
   }
 
   /** `image` is the position of an input that is not among `inputs`. */

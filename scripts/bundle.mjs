@@ -1,4 +1,4 @@
-// Bundles npm/ for browsers and for Node. No file imports another as it starts, since each round of
+// Bundles npm/ for browsers and for Node. The page's and the workers' files import nothing as they start, since each round of
 // requests delays the first result.
 import path from 'node:path';
 
@@ -9,6 +9,7 @@ import { root } from './commands.mjs';
 const ENTRIES = {
   '': 'bundle',
   '-inspect': 'inspect-entry',
+  '-ort': 'ort/index',
   '-worker': 'worker/main',
   '-helper-worker': 'engine/helper-main',
 };
@@ -31,13 +32,21 @@ export function bundle(host) {
     minify: host === 'browser',
     bundle: true,
     alias: { '#host': `./npm/hosts/${host}` },
-    external: ['sharp', '*.glue.js'],
-    entryPoints: Object.entries(ENTRIES).map(([suffix, name]) => ({ in: `npm/${name}.ts`, out: host + suffix })),
+    external: ['sharp', 'webgpu', 'onnxruntime-common'],
+    entryPoints: [
+      ...Object.entries(ENTRIES).map(([suffix, name]) => ({ in: `npm/${name}.ts`, out: host + suffix })),
+      ...(host === 'node' ? [{ in: 'npm/cli/main.ts', out: 'cli' }] : []),
+    ],
     plugins: [
       {
-        name: 'share the bundle',
-        setup: ({ onResolve }) =>
-          onResolve({ filter: /\/bundle\.js$/ }, () => ({ path: `./${host}.js`, external: true })),
+        name: 'files of dist/',
+        setup({ onResolve }) {
+          onResolve({ filter: /\/bundle\.js$/ }, () => ({ path: `./${host}.js`, external: true }));
+          // A page fetches only its own. For Node, bundlers copy a worker's file without what it imports.
+          onResolve({ filter: /\.glue\.js$/ }, ({ path: name }) =>
+            host === 'browser' ? { external: true } : { path: path.join(root, 'dist', name) },
+          );
+        },
       },
     ],
   });

@@ -51,7 +51,7 @@ export function findOnPath(program) {
 
 /** Installs the npm dependencies of a fresh clone. */
 export function installDependencies() {
-  if (existsSync(path.join(root, 'node_modules/webgpu'))) return;
+  if (existsSync(path.join(root, 'node_modules/onnxruntime-common'))) return;
   console.error('Installing the npm dependencies...');
   // Under `npm pack --dry-run` or a global install, npm would pass those modes on.
   run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-dry-run', '--no-global'], { stdio: TO_STDERR });

@@ -11,7 +11,7 @@ import { PbfWriter } from 'pbf';
  * @property {Record<string, Type>} [inputs]
  * @property {Record<string, Constant>} [constants]
  * @property {Node[]} nodes
- * @property {string[]} outputs
+ * @property {(string | [string, Type])[]} outputs
  * @property {number} [opset]
  */
 
@@ -86,7 +86,7 @@ function node([type, inputs, output, attributes = {}]) {
 
 /** @param {Graph} graph */
 function graph({ inputs = {}, constants = {}, nodes, outputs }) {
-  const named = outputs.map((name) => message({ 1: name }));
+  const named = outputs.map((output) => (Array.isArray(output) ? valueInfo(output) : message({ 1: output })));
   return [
     ...each(1, nodes.map(node)),
     ...each(5, Object.entries(constants).map(initializer)),

@@ -23,7 +23,7 @@ export interface Pixels {
 /** All but the bytes, which a texture has in their place. */
 export type PixelForm = Omit<Pixels, 'data'> & { data?: Pixels['data'] };
 
-/** A browser's image that was captured for a GPU. It is ours to close. */
+/** A browser's image that was captured for a GPU or a worker. It is ours to close. */
 export interface Drawable {
   drawable: VideoFrame | ImageBitmap;
 }
@@ -32,7 +32,7 @@ export type Picture = Pixels | Drawable;
 
 export interface Reading extends Pick<ImageOptions, 'colorConversion'> {
   /** A browser's image may come as a `Drawable`. */
-  forGpu?: boolean;
+  asDrawable?: boolean;
 }
 
 const YUV_FORMATS: readonly unknown[] = ['NV12', 'NV21', 'I420'];

@@ -27,7 +27,7 @@ function read(source: unknown, reading: Reading): Picture | Promise<Picture> {
  * Pixels that come at once may still be the caller's. Pixels that are promised are our own, and
  * were captured before this returned. Whatever the platform throws becomes an OcellusError.
  */
-export function readImage(source: ImageSource, reading: Reading & { forGpu?: undefined }): Pixels | Promise<Pixels>;
+export function readImage(source: ImageSource, reading: Reading & { asDrawable?: undefined }): Pixels | Promise<Pixels>;
 export function readImage(source: ImageSource, reading: Reading): Picture | Promise<Picture>;
 export function readImage(source: ImageSource, reading: Reading): Picture | Promise<Picture> {
   const refuse = (cause: unknown): never => {

@@ -7,7 +7,7 @@ import { messageOf, OcellusError } from '../errors.js';
 import { LocalRunner } from '../local-runner.js';
 import { copyOf, release, type Results } from '../runner.js';
 import type { TelemetryEvent } from '../types.js';
-import { buffersOf, type Command, type Reply, type Request } from './protocol.js';
+import { arraysOf, buffersOf, type Command, type Reply, type Request, type RunReply } from './protocol.js';
 
 const runners = new Map<number, LocalRunner>();
 const abortableRuns = new Map<number, AbortController>();
@@ -31,7 +31,11 @@ async function execute(id: number, session: number, command: Command): Promise<u
   switch (command.type) {
     case 'run':
       if (command.abortable) abortableRuns.set(id, new AbortController());
-      return runner.run(command.request, own, abortableRuns.get(id)?.signal);
+      return runner.run(
+        command.request,
+        (results): RunReply => ({ ...own(results), spares: arraysOf(command.request) }),
+        abortableRuns.get(id)?.signal,
+      );
     case 'profile':
       return runner.profile(command.request);
     case 'reset':
@@ -47,7 +51,8 @@ async function answer(request: Request): Promise<void> {
   const { id, session, command } = request;
   try {
     const result = await execute(id, session, command);
-    post({ id, result } satisfies Reply, command.type === 'run' ? buffersOf((result as Results).outputs) : []);
+    const { outputs, spares } = command.type === 'run' ? (result as RunReply) : { outputs: [], spares: [] };
+    post({ id, result } satisfies Reply, [...buffersOf(outputs), ...spares]);
   } catch (error) {
     // What is not ours is a failed allocation, or an abort, whose reply nobody reads.
     post({

@@ -1,7 +1,7 @@
 // The messages between a page and its engine worker.
 import type { CompiledEngine } from '../engine/compile.js';
 import type { ErrorCode } from '../errors.js';
-import type { ModelFiles, RunnerOptions, RunRequest } from '../runner.js';
+import type { ModelFiles, Results, RunnerOptions, RunRequest } from '../runner.js';
 import type { TelemetryEvent } from '../types.js';
 
 export type Command =
@@ -22,11 +22,15 @@ export function buffersOf(tensors: { data: ArrayBufferView }[]): ArrayBuffer[] {
   return tensors.map(({ data }) => data.buffer as ArrayBuffer);
 }
 
+/** A run's results, with the buffers of its request, for the next to use. */
+export type RunReply = Results & { spares: ArrayBuffer[] };
+
 /** Of a request that was captured. */
-export function transferablesOf({ inputs, image }: RunRequest): Transferable[] {
-  const parts = image ? [...inputs, image.picture] : inputs;
-  return [
-    ...buffersOf(parts.filter((part) => 'data' in part)),
-    ...parts.flatMap((part) => ('drawable' in part ? [part.drawable] : [])),
-  ];
+export function arraysOf({ inputs, image }: RunRequest): ArrayBuffer[] {
+  return buffersOf([...inputs, ...(image ? [image.picture] : [])].filter((part) => 'data' in part));
+}
+
+export function transferablesOf(request: RunRequest): Transferable[] {
+  const picture = request.image?.picture;
+  return [...arraysOf(request), ...(picture && 'drawable' in picture ? [picture.drawable] : [])];
 }

@@ -13,9 +13,12 @@ import {
 } from '../runner.js';
 import type { ProfileStep } from '../types.js';
 import type { WorkerClient } from './client.js';
-import { transferablesOf } from './protocol.js';
+import { transferablesOf, type RunReply } from './protocol.js';
 
 export class RemoteRunner implements Runner {
+  readonly takesDrawables = true;
+  #spares: ArrayBuffer[] = [];
+
   private constructor(
     private readonly worker: WorkerClient,
     private readonly session: number,
@@ -47,11 +50,11 @@ export class RemoteRunner implements Runner {
 
   // Copies are transferred, since posting a view would clone all of its buffer, or share it.
   async run<Result>(given: RunRequest, collect: Collect<Result>, signal?: AbortSignal): Promise<Result> {
-    const request = capture(given);
-    const transfer = transferablesOf(request);
-    return collect(
-      await this.worker.send(this.session, { type: 'run', request, abortable: Boolean(signal) }, transfer, signal),
-    );
+    const request = capture(given, this.#spares);
+    const command = { type: 'run', request, abortable: Boolean(signal) } as const;
+    const reply = await this.worker.send<RunReply>(this.session, command, transferablesOf(request), signal);
+    this.#spares = reply.spares;
+    return collect(reply);
   }
 
   profile(given: RunRequest): Promise<ProfileStep[]> {
@@ -65,6 +68,7 @@ export class RemoteRunner implements Runner {
 
   async dispose(): Promise<void> {
     if (!this.worker.failed) await this.worker.send(this.session, { type: 'dispose' });
+    this.#spares = [];
     this.worker.listeners.delete(this.session);
   }
 }

@@ -3,7 +3,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default [
-  { ignores: ['build/', 'dist/', '**/node_modules/'] },
+  { ignores: ['**/build/', 'dist/', '**/node_modules/'] },
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.browser, ...globals.node } },

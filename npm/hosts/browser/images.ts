@@ -69,7 +69,7 @@ async function consumeFrame(
 }
 
 const takeFrame = (frame: VideoFrame, reading: Reading): Picture | Promise<Picture> =>
-  reading.forGpu ? { drawable: frame } : consumeFrame(frame, reading);
+  reading.asDrawable ? { drawable: frame } : consumeFrame(frame, reading);
 
 function readFrame(frame: VideoFrame, reading: Reading): Picture | Promise<Picture> {
   if (!frame.codedWidth) throw new Error('it is closed');
@@ -84,18 +84,18 @@ function readVideo(video: HTMLVideoElement, reading: Reading): Picture | Promise
   return takeFrame(new VideoFrame(video), reading);
 }
 
-function readImageElement(image: HTMLImageElement, { forGpu }: Reading): Picture | Promise<Picture> {
+function readImageElement(image: HTMLImageElement, { asDrawable }: Reading): Picture | Promise<Picture> {
   const drawLoaded = (): Picture | Promise<Picture> => {
     const { naturalWidth: width, naturalHeight: height } = image;
     if (!width) throw new Error('it has no source, or its source failed to load');
-    return forGpu ? snapshot(image, { resizeWidth: width, resizeHeight: height }) : draw(image, width, height);
+    return asDrawable ? snapshot(image, { resizeWidth: width, resizeHeight: height }) : draw(image, width, height);
   };
   return image.complete ? drawLoaded() : image.decode().then(drawLoaded);
 }
 
-export async function decodeImage(file: Uint8Array<ArrayBuffer> | Blob, { forGpu }: Reading): Promise<Picture> {
+export async function decodeImage(file: Uint8Array<ArrayBuffer> | Blob, { asDrawable }: Reading): Promise<Picture> {
   const blob = ArrayBuffer.isView(file) ? new Blob([file]) : file;
-  if (forGpu) return snapshot(blob);
+  if (asDrawable) return snapshot(blob);
   const bitmap = await createImageBitmap(blob);
   try {
     return draw(bitmap, bitmap.width, bitmap.height);
@@ -118,7 +118,7 @@ export function readHostImage(source: unknown, reading: Reading): Picture | Prom
     case 'ImageBitmap': {
       const image = source as HTMLCanvasElement | OffscreenCanvas | ImageBitmap;
       checkSize(image.width, image.height);
-      return reading.forGpu ? snapshot(image) : draw(image, image.width, image.height);
+      return reading.asDrawable ? snapshot(image) : draw(image, image.width, image.height);
     }
     case 'String':
     case 'URL':

@@ -9,6 +9,8 @@ export const canShareMemory = (): boolean => globalThis.crossOriginIsolated && t
 
 export const gpuReadsSharedMemory = (): boolean => true;
 
+export const packageFile: (bundled: URL, name: string) => URL = (bundled) => bundled;
+
 export function locationBeside(model: string, segments: string[]): string | URL {
   // A request resolves a relative URL as fetch does, in a page and in a worker.
   return new URL(segments.map(encodeURIComponent).join('/'), new Request(model).url);

@@ -12,6 +12,12 @@ export const canShareMemory = (): boolean => true;
 /** On Node 20, the package `webgpu` ends the process when it is given a view of shared memory. */
 export const gpuReadsSharedMemory = (): boolean => parseInt(process.versions.node) >= 26;
 
+/** In rendering on a server, Next.js turns a file's URL into a page's address, but keeps the module's own true. */
+export function packageFile(bundled: URL, name: string): URL {
+  const { url } = import.meta;
+  return bundled.protocol === 'file:' ? bundled : new URL(name, url);
+}
+
 export function locationBeside(location: string, segments: string[]): string | URL {
   if (!/^(https?|file):/i.test(location)) return path.join(path.dirname(location), ...segments);
   return new URL(segments.map(encodeURIComponent).join('/'), location);
