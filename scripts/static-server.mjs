@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import sirv from 'sirv';
 
 /** A page needs these for SharedArrayBuffer, and so for threads. */
-const ISOLATION_HEADERS = {
+export const ISOLATION_HEADERS = {
   'Cross-Origin-Opener-Policy': 'same-origin',
   'Cross-Origin-Embedder-Policy': 'require-corp',
 };
@@ -13,7 +13,7 @@ const ISOLATION_HEADERS = {
 const BLANK_PAGE = '<!doctype html><meta charset="utf-8"><title>Ocellus</title><link rel="icon" href="data:,"><body>';
 
 /**
- * Serves folders on a free port of 127.0.0.1, with a blank page at `/`.
+ * Serves folders on a free port of 127.0.0.1, with a blank page at `/` unless a folder is there.
  * @param {object} options
  * @param {Record<string, string>} options.mounts Folders by URL prefix, such as `/dist/`. The longest match wins.
  * @param {boolean} [options.isolated] Whether pages are cross-origin isolated.
@@ -33,7 +33,7 @@ export async function serve({ mounts, isolated = true, headers = {}, onRequest }
     const target = request.url ?? '/';
     onRequest?.(target);
     const route = routes.find(({ prefix }) => target.startsWith(prefix));
-    if (target.split('?')[0] === '/') {
+    if (target.split('?')[0] === '/' && !route) {
       response.writeHead(200, { 'Content-Type': 'text/html; charset=utf-8' }).end(BLANK_PAGE);
     } else if (route) {
       request.url = target.slice(route.prefix.length - 1);

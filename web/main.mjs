@@ -1,44 +1,72 @@
-import { load } from 'ocellus';
+// Connects the page's controls.
+import { byId, setText } from './dom.mjs';
+import { inspect } from './inspector.mjs';
+import { modelsOn, showCamera, showSample } from './live.mjs';
 
-import { decodeFaces, IMAGE_OPTIONS } from '../examples/blazeface.mjs';
+const radioFor = (/** @type {string} */ value) =>
+  /** @type {HTMLInputElement} */ (document.querySelector(`[name=backend][value=${value}]`));
+const chosenBackend = () => (radioFor('webgpu').checked ? 'webgpu' : 'cpu');
 
-const picker = /** @type {HTMLInputElement} */ (document.querySelector('input'));
-const status = /** @type {HTMLElement} */ (document.querySelector('[role=status]'));
-const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector('canvas'));
-const session = load('../node_modules/@mediapipe/face_detection/face_detection_short_range.tflite');
+/** @type {MediaStream | undefined} */
+let camera;
+let showing = new AbortController();
 
-/**
- * @param {ImageBitmap} picture
- * @param {import('../examples/blazeface.mjs').Face[]} faces
- */
-function draw(picture, faces) {
-  Object.assign(canvas, { width: picture.width, height: picture.height, hidden: false });
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  context.drawImage(picture, 0, 0);
-  context.strokeStyle = '#00e676';
-  context.lineWidth = Math.max(picture.width, picture.height) / 160;
-  for (const { box } of faces) context.strokeRect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
-}
-
-/** @param {File} file */
-async function show(file) {
-  const picture = await createImageBitmap(file);
+/** Starts again, with the present source and settings. `reason` says why that is not what was asked for. */
+async function show(reason = '') {
+  showing.abort();
+  const { signal } = (showing = new AbortController());
+  const backend = chosenBackend();
+  setText('camera', camera ? 'Stop the camera' : 'Use my camera');
   try {
-    const { outputs, transform } = await (await session).runImage(picture, IMAGE_OPTIONS);
-    const faces = await decodeFaces(outputs, transform);
-    draw(picture, faces);
-    status.textContent = `${faces.length} ${faces.length === 1 ? 'face' : 'faces'}`;
-  } finally {
-    picture.close();
+    const models = await modelsOn(backend);
+    signal.throwIfAborted();
+    setText('notes', models.faces.info.notes.join(' '));
+    if (!camera) return await showSample(models, reason, signal);
+    await showCamera(models, camera, signal);
+    stopCamera('The camera has stopped. ');
+  } catch (error) {
+    if (signal.aborted) return;
+    if (backend === 'cpu') return setText('status', /** @type {Error} */ (error).message);
+    radioFor('cpu').checked = true;
+    void show('WebGPU does not work in this browser. ');
   }
 }
 
-/** @param {Error} error */
-function report(error) {
-  status.textContent = error.message;
+function stopCamera(reason = '') {
+  for (const track of camera?.getTracks() ?? []) track.stop();
+  camera = undefined;
+  void show(reason);
 }
 
-session.catch(report);
+let isAsking = false;
+
+async function startCamera() {
+  if (isAsking) return;
+  isAsking = true;
+  try {
+    camera = await navigator.mediaDevices.getUserMedia({ video: { facingMode: 'user', width: 640, height: 480 } });
+    void show();
+  } catch (error) {
+    stopCamera(
+      /** @type {Error} */ (error).name === 'NotAllowedError'
+        ? 'The camera was not allowed. '
+        : 'No camera could be opened. ',
+    );
+  }
+  isAsking = false;
+}
+
+byId('camera').addEventListener('click', () => (camera ? stopCamera() : startCamera()));
+byId('backends').addEventListener('change', () => show());
+for (const id of ['boxes', 'blur']) byId(id).addEventListener('change', () => camera || show());
+
+// The input lies over the whole zone, and takes dropped files by itself.
+const picker = /** @type {HTMLInputElement} */ (byId('file'));
+for (const type of ['dragenter', 'dragleave', 'drop'])
+  picker.addEventListener(type, () => byId('drop').classList.toggle('over', type === 'dragenter'));
 picker.addEventListener('change', () => {
-  if (picker.files?.[0]) show(picker.files[0]).catch(report);
+  inspect([...(picker.files ?? [])], chosenBackend());
+  picker.value = '';
 });
+
+void show();

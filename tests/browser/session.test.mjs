@@ -3,7 +3,6 @@ import { afterAll, expect, test } from '@jest/globals';
 import { launchChromium } from '../../scripts/chromium.mjs';
 import { serve } from '../../scripts/static-server.mjs';
 import { CONV_NET, largestDifference, plainConvNet, randomTensor, ROOT } from '../support/models.mjs';
-import { PHOTO, testWithPhoto } from '../support/photo.mjs';
 
 const browser = await launchChromium();
 const servers = [];
@@ -13,7 +12,7 @@ const INPUT = randomTensor([1, 3, 45, 38], 7);
 const EXPECTED = plainConvNet(INPUT).data;
 
 async function startServer(options = {}) {
-  const folders = ['dist', 'web', 'examples', 'node_modules/@mediapipe'];
+  const folders = ['dist'];
   const requests = [];
   const mounts = Object.fromEntries(folders.map((name) => [`/${name}/`, ROOT + name]));
   const server = await serve({ mounts, onRequest: (url) => requests.push(url), ...options });
@@ -112,11 +111,4 @@ test('a page served in place of the .wasm is named, and the next load works', as
   });
   await expect(runModel(page)).rejects.toThrow(/LOAD_FAILED.*relaxed-threads\.wasm.*HTML/);
   await runModel(page);
-});
-
-testWithPhoto('the demo page finds the face in a photograph', async () => {
-  const { page, url } = await openPage();
-  await page.goto(`${url}/web/index.html`);
-  await page.setInputFiles('input', PHOTO);
-  expect(await page.locator('[role=status]:not(:empty)').textContent()).toBe('1 face');
 });

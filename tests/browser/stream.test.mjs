@@ -4,35 +4,20 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 
 import { afterAll, beforeAll, expect } from '@jest/globals';
-import sharp from 'sharp';
 
-import { launchChromium } from '../../scripts/chromium.mjs';
 import { serve } from '../../scripts/static-server.mjs';
+import { launchWithCamera, LEFT } from '../support/camera.mjs';
 import { ROOT } from '../support/models.mjs';
-import { FACE_BOX, PHOTO, testWithPhoto as test } from '../support/photo.mjs';
+import { FACE_BOX, testWithPhoto as test } from '../support/photo.mjs';
 
-/** The photograph is 512×512; the camera shows its top 480 rows, this far from the left of 640. */
-const LEFT = 64;
 const folder = mkdtempSync(path.join(tmpdir(), 'ocellus-'));
 const mounts = Object.fromEntries(
-  ['dist', 'web', 'examples', 'node_modules/@mediapipe'].map((name) => [`/${name}/`, ROOT + name]),
+  ['dist', 'examples', 'node_modules/@mediapipe'].map((name) => [`/${name}/`, ROOT + name]),
 );
 const server = await serve({ mounts });
 let browser;
 
-beforeAll(async () => {
-  const film = path.join(folder, 'camera.mjpeg');
-  await sharp(PHOTO)
-    .extract({ left: 0, top: 0, width: 512, height: 480 })
-    .extend({ left: LEFT, right: LEFT })
-    .jpeg({ quality: 95 })
-    .toFile(film);
-  browser = await launchChromium([
-    '--use-fake-device-for-media-stream',
-    '--use-fake-ui-for-media-stream',
-    `--use-file-for-fake-video-capture=${film}`,
-  ]);
-});
+beforeAll(async () => (browser = await launchWithCamera(folder)));
 
 afterAll(async () => {
   await Promise.all([browser?.close(), server.close()]);
@@ -42,7 +27,8 @@ afterAll(async () => {
 /** Gives the page `session`, `track`, `source`, and the example's `detector`. */
 async function openCamera(kind, worker = true) {
   const page = await browser.newPage();
-  await page.goto(`${server.url}/web/index.html`);
+  await page.goto(server.url);
+  await page.addScriptTag({ type: 'importmap', content: '{ "imports": { "ocellus": "/dist/browser.js" } }' });
   await page.evaluate(
     async ([kind, worker]) => {
       const { load } = await import('ocellus');
@@ -158,5 +144,13 @@ test("runImage leaves the caller's frame open, and lets the caller close it at o
     afterClose: expect.stringMatching(/INVALID_INPUT.*closed/),
     wrongSource: 'INVALID_INPUT',
   });
+  await page.close();
+});
+
+test('the webcam example boxes the face', async () => {
+  const page = await browser.newPage();
+  await page.goto(`${server.url}/examples/webcam.html`);
+  const [box] = JSON.parse(await page.locator('output', { hasText: '[[' }).textContent());
+  FACE_BOX.forEach((expected, i) => expect(Math.abs(box[i] - expected - (i % 2 ? 0 : LEFT))).toBeLessThan(12));
   await page.close();
 });
