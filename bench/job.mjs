@@ -5,6 +5,7 @@ import { startLiteRt } from './engines/litert.mjs';
 import { startOcellus } from './engines/ocellus.mjs';
 import { startOnnxRuntime } from './engines/onnxruntime.mjs';
 import { runImageJob } from './images/job.mjs';
+import { runInterfaceJob } from './interfaces/job.mjs';
 import { runStartJob } from './start/job.mjs';
 import { median } from './statistics.mjs';
 import { networksOf } from './suites/index.mjs';
@@ -27,6 +28,7 @@ const CHECKED_AGAINST = { onnx: 'onnx', tflite: 'tflite', mnn: 'onnx' };
  * @param {Job} job
  */
 export async function runJob(host, job) {
+  if (job.suite === 'interfaces') return runInterfaceJob(host, job);
   if (job.suite === 'start') return runStartJob(host, job);
   return job.suite === 'images' ? runImageJob(host, job) : { networks: await runNetworks(host, job) };
 }

@@ -8,6 +8,8 @@ import { root, stop } from '../scripts/commands.mjs';
 import { runInChromium } from './hosts/chromium.mjs';
 import { runInNode } from './hosts/node.mjs';
 import { imageReport } from './images/report.mjs';
+import { timeCommand } from './interfaces/command.mjs';
+import { interfaceReport } from './interfaces/report.mjs';
 import { readOptions } from './options.mjs';
 import { comparisonReport, profileReport, ratioOf } from './report.mjs';
 import { corpus, prepareFolders } from './setup.mjs';
@@ -16,7 +18,7 @@ import { measureStarts } from './start/rounds.mjs';
 import { networksOf } from './suites/index.mjs';
 import { STARTER } from './suites/networks.mjs';
 
-/** @import { ImageResults, JobResult, NetworkResults, StartResults } from './types.js' */
+/** @import { ImageResults, InterfaceResults, JobResult, NetworkResults, StartResults } from './types.js' */
 
 const {
   suite,
@@ -47,6 +49,15 @@ const { peers, legend, summarize } = {
       'Times are median milliseconds from the import to the first result. Each figure of a peer is that of the better one.',
     summarize: (/** @type {JobResult<StartResults>} */ result) => ({
       report: startReport(result),
+      record: result,
+      failed: false,
+    }),
+  },
+  interfaces: {
+    peers: {},
+    legend: 'Times are median milliseconds.',
+    summarize: (/** @type {JobResult<InterfaceResults>} */ result) => ({
+      report: interfaceReport(result),
       record: result,
       failed: false,
     }),
@@ -114,6 +125,11 @@ if (summaries.some(({ failed }) => failed)) stop('\nSome cases FAILED.');
 async function measure(environment, job) {
   const run = environment === 'node' ? runInNode : runInChromium;
   if (job.suite === 'start') return measureStarts(job, (part) => run(part, folders));
+  if (job.suite === 'interfaces' && environment === 'node') {
+    /** @type {JobResult<InterfaceResults>} */
+    const result = await run(job, folders);
+    return { ...result, calls: [...result.calls, ...(await timeCommand(job, folders))] };
+  }
   /** @type {JobResult<NetworkResults>[]} */
   const parts = [];
   for (const some of job.backend === 'webgpu' ? job.names.map((name) => [name]) : [job.names]) {

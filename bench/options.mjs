@@ -9,7 +9,7 @@ import { SUITE } from './suites/networks.mjs';
 
 const ENVIRONMENTS = ['chromium', 'node'];
 
-const SUITES = /** @type {const} */ (['networks', 'further', 'primitives', 'start', 'images']);
+const SUITES = /** @type {const} */ (['networks', 'further', 'primitives', 'start', 'interfaces', 'images']);
 
 const USAGE = `Usage: npm run bench -- [options]
 
@@ -19,6 +19,7 @@ Times Ocellus against its peers, and prints Markdown.
                        further, with models and sizes that nothing was tuned on;
                        primitives, with single operators, against onnxruntime-web;
                        start, for the time to a first result, and memory;
+                       interfaces, for what a worker, ocellus/ort and the command add;
                        or images, against OpenCV.js and a canvas, on one thread
   --backend NAME       cpu (the default) or webgpu, which has a suite of six networks
   --env chromium|node  Where to run (default: both). Node is the one that runs this script
@@ -71,7 +72,7 @@ function parse(args) {
   if (backend !== 'cpu' && backend !== 'webgpu') throw new Error('--backend takes cpu or webgpu.');
   if (!suite) throw new Error(`--suite takes one of ${SUITES.join(', ')}.`);
   if (suite !== 'networks' && backend !== 'cpu') throw new Error('--backend is for the networks.');
-  if (suite === 'start' && values.profile) throw new Error('A start has no --profile.');
+  if (['start', 'interfaces'].includes(suite) && values.profile) throw new Error(`${suite} has no --profile.`);
   if (suite === 'images' && (values.profile || threads !== '1')) {
     throw new Error('--threads and --profile are for the networks.');
   }

@@ -11,7 +11,7 @@ const bench = path.join(root, 'bench');
 const generator = path.join(bench, 'models');
 const requirements = path.join(generator, 'requirements.txt');
 
-const MINILM = 'https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx';
+const MINILM = 'https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main';
 
 /** Published models that no registry has. See docs/performance.md. */
 export const corpus = path.resolve(root, process.env.OCELLUS_CORPUS ?? '../shared/corpus');
@@ -50,7 +50,7 @@ function writeModels(files) {
 /** @param {import('./types.js').ModelFile[]} files */
 async function downloadMiniLm(files) {
   const folder = path.join(cacheDirectory(), 'all-MiniLM-L6-v2');
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(path.join(folder, 'onnx'), { recursive: true });
   for (const { path: file } of files) {
     const target = path.join(folder, file);
     if (existsSync(target)) continue;

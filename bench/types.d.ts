@@ -49,7 +49,8 @@ export interface Engine {
 export interface Host {
   /** A .gz file is unpacked, as a page gets it from the server. */
   read(file: ModelFile): Promise<Uint8Array>;
-  importOcellus(): Promise<any>;
+  /** `suffix` names another entry, as in dist/. */
+  importOcellus(suffix?: string): Promise<any>;
   importOpenCv(): Promise<any>;
   /** Readies the globals for one start of LiteRT.js, and gives the location of its wasm folder. */
   prepareLiteRt(): string;
@@ -58,7 +59,7 @@ export interface Host {
 
 /** The work for one fresh page or process. */
 export interface Job {
-  suite: 'networks' | 'further' | 'primitives' | 'start' | 'images';
+  suite: 'networks' | 'further' | 'primitives' | 'start' | 'interfaces' | 'images';
   backend: Backend;
   /** Those of the suite's cases to run. */
   names: string[];
@@ -81,6 +82,10 @@ export interface Start {
 
 export interface StartResults {
   networks: { name: string; group: string; starts: Partial<Record<Starter, Start>> }[];
+}
+
+export interface InterfaceResults {
+  calls: { name: string; way: string; plainMs: number; ms: number }[];
 }
 
 export interface Step {

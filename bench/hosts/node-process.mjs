@@ -31,7 +31,7 @@ const host = {
     const bytes = await readFile(path.join(folders[file.folder], file.path));
     return file.path.endsWith('.gz') ? gunzipSync(bytes) : bytes;
   },
-  importOcellus: () => import(new URL('../../dist/node.js', import.meta.url).href),
+  importOcellus: (suffix = '') => import(new URL(`../../dist/node${suffix}.js`, import.meta.url).href),
   importOpenCv: () => createRequire(import.meta.url)('@techstark/opencv-js'),
   prepareLiteRt() {
     // LiteRT.js expects a page or a web worker, so look like the latter.

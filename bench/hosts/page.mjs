@@ -11,7 +11,7 @@ const host = {
     if (!response.ok) throw new Error(`${file.path} could not be fetched: status ${response.status}`);
     return new Uint8Array(await response.arrayBuffer());
   },
-  importOcellus: () => import(new URL('../../dist/browser.js', import.meta.url).href),
+  importOcellus: (suffix = '') => import(new URL(`../../dist/browser${suffix}.js`, import.meta.url).href),
   async importOpenCv() {
     // It is a classic script. It sets a global, which is a promise of the library.
     await new Promise((onload, onerror) => {

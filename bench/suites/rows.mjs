@@ -45,7 +45,7 @@ export function miniLm(name, stem, tokens, batch = 1) {
   return {
     name,
     group: 'Transformers',
-    files: { onnx: { folder: 'minilm', path: `${stem}.onnx` } },
+    files: { onnx: { folder: 'minilm', path: `onnx/${stem}.onnx` } },
     inputs: () => ({
       input_ids: row((i) => (i === 0 ? 101 : i === tokens - 1 ? 102 : 2000 + ((i * 7919) % 9000))),
       attention_mask: row(() => 1),
