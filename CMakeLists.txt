@@ -1,9 +1,10 @@
-# The engine. With Emscripten this builds the wasm modules; natively it builds the GoogleTest suite
-# under sanitizers. `npm run build` and `npm test` find the tools and call it.
+# The engine. With Emscripten this builds the wasm modules; natively it builds the GoogleTest suite,
+# or the fuzzers, under sanitizers. `npm run build` and `npm test` find the tools and call it.
 cmake_minimum_required(VERSION 3.22)
 project(ocellus LANGUAGES CXX)
 
 option(OCELLUS_THREADS "Build the wasm modules for shared memory" OFF)
+option(OCELLUS_FUZZ "Build the fuzzers in place of the tests, with Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -28,7 +29,10 @@ if(EMSCRIPTEN)
   add_link_options(${shared_flags})
 else()
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-  add_compile_options(-O0 -g1 ${sanitizers})
+  add_compile_options(-g1 ${sanitizers})
+  if(OCELLUS_FUZZ)
+    add_compile_options(-O1 -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
+  endif()
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(${sanitizers})
 endif()
@@ -37,6 +41,8 @@ add_subdirectory(schema)
 add_subdirectory(src)
 if(EMSCRIPTEN)
   add_subdirectory(bindings)
+elseif(OCELLUS_FUZZ)
+  add_subdirectory(tests/fuzz)
 else()
   enable_testing()
   add_subdirectory(tests/native)

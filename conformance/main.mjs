@@ -9,6 +9,7 @@ import path from 'node:path';
 
 import { cacheDirectory } from '../scripts/cache.mjs';
 import { root, run, stop } from '../scripts/commands.mjs';
+import { keepSeeds } from '../scripts/fuzz-seeds.mjs';
 import { pythonEnvironment } from '../scripts/python.mjs';
 import { condaEnvironment } from '../scripts/toolchain.mjs';
 import { readCases } from './cases.mjs';
@@ -50,6 +51,7 @@ async function runSuite(name) {
   const given = [output, cacheDirectory(), ...(prepare?.() ?? [])];
   run(python, ['-B', path.join(folder, `${name}.py`), ...given], { cwd: output, stdio: 'pipe' });
   const cases = readCases(output);
+  keepSeeds(name, cases);
   const differences = [];
   for (const referenceCase of cases) {
     try {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 
 import { findOnPath, root, run, stop, TO_STDERR } from './commands.mjs';
-import { emscriptenEnvironment, nativeLibraries, tool } from './toolchain.mjs';
+import { condaEnvironment, emscriptenEnvironment, nativeLibraries, tool } from './toolchain.mjs';
 
 /**
  * Configures a folder under build/ the first time, then builds it.
@@ -56,4 +56,15 @@ export function buildNative() {
   if (!process.env.CXX && !findOnPath('c++'))
     stop('The native tests need a C++20 compiler: install GCC 12 or Clang 16, or later.');
   return build('native', [], [`-DCMAKE_PREFIX_PATH=${nativeLibraries()}`], process.env);
+}
+
+export function buildFuzzers() {
+  const clang = condaEnvironment(['clangxx=22', 'compiler-rt=22'], 'leave fuzzing to CI');
+  const definitions = {
+    CMAKE_CXX_COMPILER: path.join(clang, 'bin/clang++'),
+    CMAKE_PREFIX_PATH: nativeLibraries(),
+    OCELLUS_FUZZ: 'ON',
+  };
+  const flags = Object.entries(definitions).map(([name, value]) => `-D${name}=${value}`);
+  return build('fuzz', [], flags, process.env);
 }
