@@ -1,4 +1,4 @@
-// `npm run lint`: clang-format, clang-tidy, ESLint, tsc and mypy. Warnings are errors.
+// `npm run lint`: clang-format, clang-tidy, ESLint, tsc, mypy and the order of includes. Warnings are errors.
 // With --fix, the formatters rewrite the files and the other checks are left out. --no-tidy leaves
 // out the slowest.
 import './build.mjs';
@@ -17,6 +17,7 @@ for (const folder of ['scripts/eslint', 'bench']) {
 run(path.join(tools, 'clang-format'), [...(fix ? ['-i'] : ['--dry-run', '--Werror']), ...cppFiles]);
 run('scripts/eslint/node_modules/.bin/prettier', [fix ? '--write' : '--check', '--log-level=warn', '**/*.{ts,mjs}']);
 if (!fix) {
+  await import('./check-layers.mjs');
   run('scripts/eslint/node_modules/.bin/eslint', ['--config', 'scripts/eslint/config.mjs', '--max-warnings', '0', '.']);
   for (const project of ['.', 'bench', 'conformance']) run('node_modules/.bin/tsc', ['-p', project]);
   for (const folder of ['bench/models', 'conformance'])

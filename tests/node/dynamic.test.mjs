@@ -1,7 +1,8 @@
 // Models whose shapes or steps are not fixed.
-import { describe, expect, jest, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { load } from 'ocellus';
 
+import { isolatedEngine } from '../support/memory.mjs';
 import { coded, CONV_NET, randomTensor } from '../support/models.mjs';
 import { onnxModel } from '../../scripts/onnx-writer.mjs';
 
@@ -95,19 +96,8 @@ test('a profile lists the steps of a loop once', async () => {
 });
 
 test("over 200 widths in a row, memory levels off and each result equals a fresh session's", async () => {
-  const memories = [];
-  const { Memory } = WebAssembly;
-  // A second copy of the package has an engine of its own, whose memory nothing else has grown.
-  WebAssembly.Memory = function (limits) {
-    memories.push(new Memory(limits));
-    return memories.at(-1);
-  };
-  let session;
-  await jest.isolateModulesAsync(async () => {
-    session = await (await import('ocellus')).load(CONV_NET, { threads: 1 });
-  });
-  WebAssembly.Memory = Memory;
-
+  const engine = await isolatedEngine();
+  const session = await engine.load(CONV_NET, { threads: 1 });
   const sizes = [];
   // The second 200 shapes are new too, but no larger than the first.
   for (let i = 0; i < 400; i++) {
@@ -116,7 +106,7 @@ test("over 200 widths in a row, memory levels off and each result equals a fresh
     const fresh = await load(CONV_NET);
     expect(Buffer.from(x4.data.buffer).equals(Buffer.from((await fresh.run(inputs)).x4.data.buffer))).toBe(true);
     await fresh.dispose();
-    sizes.push(memories[0].buffer.byteLength);
+    sizes.push(engine.heapBytes());
   }
   expect(sizes[399]).toBe(sizes[199]);
 });
