@@ -25,6 +25,7 @@ export const ELEMENT_TYPES = {
   int64: 7,
   bool: 9,
   float16: 10,
+  int4: 22,
 };
 
 /**

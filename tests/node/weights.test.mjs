@@ -15,8 +15,8 @@ const modelWith = (location, other = location) =>
   onnxModel({
     inputs: { x: { shape: [2] } },
     constants: {
-      scale: { shape: [2], external: { location, offset: 4, length: 8 } },
-      shift: { shape: [2], external: { location: other, offset: 12 } },
+      scale: { shape: [2], external: { location, offset: 4 } },
+      shift: { shape: [2], external: { location: other, offset: 12, length: 8 } },
     },
     nodes: [
       ['Mul', ['x', 'scale'], 'scaled'],

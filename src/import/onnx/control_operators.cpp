@@ -1,9 +1,11 @@
 // If, Loop and Scan.
 #include "import/onnx/operator.h"
 #include "ops/control.h"
+#include "ops/elementwise.h"
 #include "ops/indexing.h"
 #include "ops/movement.h"
 #include "ops/shape_composites.h"
+#include "ops/view.h"
 
 namespace ocellus::onnx {
 namespace {
@@ -35,15 +37,35 @@ ValueId conditional(Op& op) {
   return op.many(branch(op.b, op.input(0), op.captures.values, body("then_branch"), body("else_branch")));
 }
 
+/// With no iteration to tell the shape of a slice, it is what the body declares.
+ValueId shapedWhenEmpty(Builder& outer, ValueId stacked, const Shape& slice) {
+  return onceKnown(outer, stacked, [slice](Builder& b, ValueId x) {
+    if (b.rank(x) != slice.size() + 1 || isStatic(b.shape(x).slice(1, b.rank(x)))) return x;
+    Shape empty{0};
+    for (const int64_t size : slice) empty.append(size == kUnknown ? 0 : size);
+    const ValueId isEmpty = applyScalar(b, Function::Equal, sizeOfAxes(b, x, 0, 1), 0);
+    return reshape(b, x, apply(b, Function::Select, {isEmpty, b.list(empty), shapeOf(b, x)}), ZeroSize::IsZero);
+  });
+}
+
 ValueId repeat(Op& op) {
   const GraphProto body = op.graph("body");
   const LoopInputs inputs{op.optionalInput(0), op.optionalInput(1), inputsFrom(op, 2), op.captures.values};
-  return op.many(loop(op.b, inputs, [&](Builder& b, const Iteration& now) {
-    const Values results = op.call(body, b, joined({now.number, b.scalar(1, DType::Bool)}, now.carried), now.captured);
+  Values last = loop(op.b, inputs, [&](Builder& b, const Iteration& now) {
+    Values counters{now.number, b.scalar(1, DType::Bool)};
+    // The body may declare these as lists of one.
+    for (size_t i = 0; i < std::min(counters.size(), body.inputs.size()); ++i) {
+      if (body.inputs[i].shape.value_or(Shape()).size() == 1) counters[i] = reshapeTo(b, counters[i], {1});
+    }
+    const Values results = op.call(body, b, joined(counters, now.carried), now.captured);
     const Values carried = part(results, 1, 1 + now.carried.size());
     // Without a first condition, the body's is ignored.
     return IterationResults{inputs.condition != kNone ? results[0] : kNone, carried, part(results, 1 + carried.size())};
-  }));
+  });
+  for (size_t i = inputs.carried.size(); i < last.size(); ++i) {
+    if (const auto& declared = body.outputs[i + 1].shape) last[i] = shapedWhenEmpty(op.b, last[i], *declared);
+  }
+  return op.many(last);
 }
 
 /// The axis along which a scanned tensor is taken apart or put together, and in which direction.

@@ -151,8 +151,15 @@ void GraphScope::translateNode(const NodeProto& stored) {
   translate({typeOf(node), std::string(name)}, outputs, [&] {
     for (const int32_t index : inputs) {
       if (index < 0 || index >= std::ssize(graph_.initializers) || graph_.initializers[index].isSparse) continue;
-      if (const int64_t type = elementTypeOf(graph_.initializers[index].tensor); narrowTypeOf(type))
-        admitNarrowInput(node, type);
+      const Initializer& initializer = graph_.initializers[index];
+      const int64_t type = elementTypeOf(initializer.tensor);
+      if (!narrowTypeOf(type)) continue;
+      if (std::ranges::count(node.inputs, initializer.name) != 0) admitNarrowInput(node, type);
+      forEachSubgraph(node, [&](const GraphProto& graph) {
+        for (const NodeProto& inner : graph.nodes) {
+          if (std::ranges::count(inner.inputs, initializer.name) != 0) admitNarrowCapture(inner);
+        }
+      });
     }
     return nowOrLater(
         inputs, outputs.size(), [&] { return resultsOf(node, captured, inputs); },

@@ -43,10 +43,12 @@ Tensor widenIntegers(const NarrowType& type, const Shape& shape, Bytes bytes) {
   return wide;
 }
 
+void admitNarrowCapture(const NodeProto& node) {
+  if (node.type != "DequantizeLinear" && node.type != "Cast") unsupported("integers of fewer than 8 bits");
+}
+
 void admitNarrowInput(NodeProto& node, int64_t elementType) {
-  if (node.type == "DequantizeLinear" || node.type == "Cast") return;
-  if (node.type != "QuantizeLinear" && node.type != "GatherBlockQuantized")
-    unsupported("integers of fewer than 8 bits");
+  if (node.type != "QuantizeLinear" && node.type != "GatherBlockQuantized") return admitNarrowCapture(node);
   std::erase_if(node.attributes, [](const AttributeProto& stated) { return stated.name == kNarrowTypeAttribute; });
   node.attributes.push_back(parseAttribute(std::ranges::find(kTypes, elementType, &Entry::elementType)->attribute));
   node.attributes.back().name = kNarrowTypeAttribute;

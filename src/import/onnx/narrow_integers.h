@@ -23,5 +23,7 @@ inline constexpr const char* kNarrowTypeAttribute = "output_dtype";
 
 /// Prepares a node that reads an initializer of such a type, or throws UNSUPPORTED.
 void admitNarrowInput(NodeProto& node, int64_t elementType);
+/// The same for a node in a subgraph, which cannot be told of the type.
+void admitNarrowCapture(const NodeProto& node);
 
 }  // namespace ocellus::onnx

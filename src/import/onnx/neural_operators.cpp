@@ -18,7 +18,7 @@ ValueId batchNormalization(Op& op) {
   Builder& b = op.b;
   const double momentum = op.real("momentum", 0.9);
   // Before opset 14, training is asked for by naming the further outputs.
-  const bool trains = op.opset < 14 ? op.outputCount() > 1 : op.flag("training_mode");
+  const bool trains = op.opset < 14 ? op.namesFurtherOutputs() : op.flag("training_mode");
   // Unless it is spatial, each position has statistics of its own.
   const bool spatial = op.flag("spatial", true) && b.rank(op.input(0)) >= 2;
   const ValueId x = spatial ? op.input(0) : flatten(b, op.input(0), 1);

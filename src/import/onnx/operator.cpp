@@ -70,6 +70,13 @@ void Op::requireDefault(const char* name, int64_t value) {
   if (integer(name, value) != value) unsupported(name, "=", integer(name, value));
 }
 
+bool Op::namesFurtherOutputs() const {
+  for (size_t i = 1; i < node_.outputs.size(); ++i) {
+    if (!node_.outputs[i].empty()) return true;
+  }
+  return false;
+}
+
 void Op::rejectUnreadAttributes() const {
   for (size_t i = 0; i < asked_.size(); ++i) {
     if (!asked_[i]) unsupported("the attribute '", node_.attributes[i].name, "'");

@@ -40,6 +40,9 @@ class Op : public SourceOperator {
   /// Refuses any value but the default.
   void requireDefault(const char* name, int64_t value);
 
+  /// An empty name leaves an output out.
+  bool namesFurtherOutputs() const;
+
   void rejectUnreadAttributes() const;
 
  private:

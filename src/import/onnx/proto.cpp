@@ -276,12 +276,15 @@ Tensor parseInitializer(std::string_view encoded, const WeightFiles& weights) {
     if (field.isBytes(9)) raw = asBytes(field.bytes);
     if (field.number == 10) appendFixed(field, doubles);
   });
-  if (const auto file = externalFileOf(encoded)) {
-    raw = weights.read(*file, externalNumber(encoded, "offset", 0), externalNumber(encoded, "length", -1));
-  }
   const std::optional<NarrowType> narrow = narrowTypeOf(type);
   const DType dtype = narrow ? narrow->dtype : dtypeOf(type);
   const bool isHalf = type == kFloat16 || type == kBfloat16;
+  const Shape shape(sizes);
+  if (const auto file = externalFileOf(encoded)) {
+    const int64_t bits = narrow ? narrow->bits : (isHalf ? 16 : 8 * static_cast<int64_t>(elementSize(dtype)));
+    const auto needed = ceilDivide<int64_t>(checkedMultiply(std::max<int64_t>(elementCount(shape), 0), bits), 8);
+    raw = weights.read(*file, externalNumber(encoded, "offset", 0), externalNumber(encoded, "length", needed));
+  }
 
   // Narrow integers, and the bits of 16-bit floats, may be stored one to a varint.
   Tensor narrowed;
@@ -291,7 +294,6 @@ Tensor parseInitializer(std::string_view encoded, const WeightFiles& weights) {
     raw = Bytes(narrowed.data(), narrowed.byteSize());
   }
   const Bytes bytes = raw.value_or(dtype == DType::Float64 ? asBytes(doubles) : asBytes(floats));
-  const Shape shape(sizes);
   if (narrow) return widenIntegers(*narrow, shape, bytes);
   if (isHalf) return Tensor::widened(shape, bytes, type == kFloat16 ? Half::Float16 : Half::Bfloat16);
   return Tensor::copyOf(dtype, shape, bytes);
