@@ -285,5 +285,6 @@ ROWS: list[Row] = [
     ("SQUARED_DIFFERENCE", "float32 int32 qint8", lambda draw: Single(pair(draw))),
     ("SUB", NUMBERS, arithmetic(schema.SubOptionsT)),
     ("SUM", NUMBERS, reduction()),
+    ("SUM of a scalar", "float32", lambda draw: Single([draw.tensor([]), constant([0])], schema.ReducerOptionsT())),
     ("TANH", FRACTIONS, approximated(lambda draw: bounded(draw, True), qint16=TABLE_SLACK)),
 ]

@@ -49,6 +49,28 @@ def depthwise(draw: Draw, encode: Encoding = usual) -> Single:
     return Single([x, weight, bias_for(draw.floats([channels * multiplier]), x, weight)], options)
 
 
+def depthwise_on_placeholders(draw: Draw) -> dict[str, object]:
+    """The file does not tell the channels of its input."""
+    single, model = depthwise(draw), Model()
+    hidden = model.main.apply("RELU", single.inputs[:1], [result("float32")])
+    tensor = model.main.table.tensors[-1]
+    tensor.shape, tensor.shapeSignature = draw.choice([([1] * 4, [-1] * 4), ([], [])])
+    operands = [*hidden, *single.inputs[1:]]
+    model.main.give(model.main.apply("DEPTHWISE_CONV_2D", operands, [result("float32")], single.options))
+    return against_litert(model)
+
+
+def conv_with_odd_bias(draw: Draw) -> dict[str, object]:
+    """LiteRT heeds neither the rank nor the scale of a bias."""
+    single = conv(draw, grouped=False)
+    x, weight, bias = single.inputs
+    assert bias is not None
+    steps = bias.steps and replace(bias.steps, scales=tuple(3 * scale for scale in bias.steps.scales))
+    odd = replace(bias, steps=steps) if steps else replace(bias, data=bias.data.reshape(1, 1, 1, -1))
+    y = result(draw.form.dtype, steps_for(-8, 8, draw.form.dtype) if steps else None)
+    return replace(single, inputs=[x, weight, odd], outputs=[y]).case("CONV_2D", draw)
+
+
 def spread_size(draw: Draw, size: int, span: int, stride: int, padding: int) -> int:
     """One of the sizes from which a convolution gives `size`."""
     return (size - 1) * stride + (1 if padding == schema.Padding.SAME else span) + draw.integer(0, stride - 1)
@@ -134,6 +156,8 @@ def resize(draw: Draw, linear: bool) -> Single:
 
 
 ROWS: list[Row] = [
+    ("DEPTHWISE_CONV_2D on placeholders", "float32", depthwise_on_placeholders),
+    ("CONV_2D with an odd bias", "float32 qint8", conv_with_odd_bias),
     ("AVERAGE_POOL_2D", FRACTIONS, pool),
     ("BATCH_MATMUL", "float32 qint8 qint16", batch_matmul),
     ("BATCH_TO_SPACE_ND after a convolution", "float32 qint8 quint8", wrapped_conv),

@@ -163,8 +163,9 @@ def strided_slice(draw: Draw) -> Single:
 
 
 def slice_by_offsets(draw: Draw) -> Single:
-    lists = (draw.integers(3, 0, 2), draw.integers(3, 1, 3), draw.integers(3, 1, 2))
-    return moving([draw.tensor([5, 6, 5]), *map(constant, lists)], schema.StridedSliceOptionsT(offset=True))
+    lists = ([draw.choice([0, 1, 2, -3, -4]) for _ in range(3)], draw.integers(3, 1, 3), draw.integers(3, 1, 2))
+    options = schema.StridedSliceOptionsT(offset=True, beginMask=draw.integer(0, 7))
+    return moving([draw.tensor([5, 6, 5]), *map(constant, lists)], options)
 
 
 def tile(draw: Draw) -> Single:

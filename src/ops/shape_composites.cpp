@@ -200,6 +200,13 @@ ValueId stridedSlice(Builder& b, ValueId x, ValueId begin, ValueId end, ValueId 
       const bool forward = allSteps[i] > 0;
       starts.push_back(has(masks.begin) ? b.list({forward ? 0 : kLargest}) : element(b, begin, i));
       ends.push_back(has(masks.end) ? b.list({forward ? kLargest : kSmallest}) : element(b, end, i));
+      if (masks.endIsOffset && !has(masks.end)) {
+        const ValueId start = has(masks.begin) ? b.list({forward ? 0 : -1}) : starts.back();
+        const auto along = static_cast<size_t>(axis);
+        const ValueId wrapped = apply(b, Function::Add, {start, sizeOfAxes(b, x, along, along + 1)});
+        const ValueId first = apply(b, Function::Select, {applyScalar(b, Function::Less, start, 0), wrapped, start});
+        ends.back() = apply(b, Function::Add, {first, ends.back()});
+      }
       keptSteps.append(allSteps[i]);
       axes.append(axis++);
     }

@@ -44,6 +44,8 @@ struct SliceMasks {
   int32_t ellipsis;
   int32_t newAxis;
   int32_t shrink;
+  /// Each end counts from where its slice starts.
+  bool endIsOffset = false;
 };
 ValueId stridedSlice(Builder& b, ValueId x, ValueId begin, ValueId end, ValueId steps, const SliceMasks& masks);
 

@@ -86,13 +86,17 @@ ValueId multiplierAsRepeats(Builder& b, const Node& node) {
   if (node.op != &ops::kConv) return kNone;
   const Call call = b.graph().call(node);
   const int64_t outputs = call.shape(1)[0];
-  const int64_t multiplier = outputs / call.integer("groups");
+  const int64_t groups = call.integer("groups");
+  const int64_t multiplier = outputs / groups;
   if (!call.input(1).hasData() || call.shape(1)[3] != 1 || outputs < 4 || multiplier < 2 || multiplier > kMaxMultiplier)
     return kNone;
   const Tensor sources = Tensor::allocate(DType::Int32, {outputs});
   for (int64_t i = 0; i < outputs; ++i) sources.store(static_cast<size_t>(i), {.integer = i / multiplier});
   Node depthwise = node;
-  depthwise.inputs[0] = ops::gather(b, node.inputs[0], b.constant(sources), 3);
+  ValueId x = node.inputs[0];
+  // The gather would take any number of channels.
+  if (call.shape(0)[3] == kUnknown) x = ops::reshape(b, x, b.list({0, 0, 0, groups}), ops::ZeroSize::CopiesInput);
+  depthwise.inputs[0] = ops::gather(b, x, b.constant(sources), 3);
   *depthwise.findAttribute("groups") = outputs;
   return b.emit(ops::kConv, depthwise.inputs, depthwise.attributes);
 }

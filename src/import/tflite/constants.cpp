@@ -87,13 +87,18 @@ int packedBitsOf(wire::ElementType type) {
   return type == Int4 || type == Uint4 ? 4 : 0;
 }
 
+bool hasScales(const wire::Tensor& tensor) {
+  const std::span<const float> scales = viewOf(orDefaults(tensor.quantization()).scales());
+  return scales.size() > 1 || (scales.size() == 1 && scales[0] != 0);
+}
+
 std::optional<Quantization> quantizationOf(const wire::Tensor& tensor) {
   const wire::Quantization& stored = orDefaults(tensor.quantization());
   const std::span<const float> scales = viewOf(stored.scales());
   if (stored.details_type() != wire::QuantizationDetails::NONE) {
     unsupported("quantisation of kind ", static_cast<int>(stored.details_type()));
   }
-  if (scales.empty() || tensor.type() == Complex64 || !isInteger(dtypeOf(tensor.type()))) return std::nullopt;
+  if (!hasScales(tensor) || tensor.type() == Complex64 || !isInteger(dtypeOf(tensor.type()))) return std::nullopt;
   // Old converters give a bias the axis of its weights.
   const int32_t axis = countOf(tensor.shape()) == 1 ? 0 : stored.axis();
   Quantization result{{scales.begin(), scales.end()}, std::vector<int64_t>(scales.size()), axis};

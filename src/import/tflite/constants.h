@@ -11,6 +11,9 @@ DType dtypeOf(wire::ElementType type);
 /// 0 unless several elements share a byte.
 int packedBitsOf(wire::ElementType type);
 
+/// A lone scale of 0 is how some writers say that there is none.
+bool hasScales(const wire::Tensor& tensor);
+
 /// Nothing unless the tensor has integers with one scale, or one for each channel.
 std::optional<Quantization> quantizationOf(const wire::Tensor& tensor);
 

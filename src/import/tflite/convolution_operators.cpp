@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
+#include "import/tflite/bias.h"
 #include "import/tflite/quantization.h"
 #include "import/tflite/window.h"
 #include "ops/checks.h"
@@ -39,12 +40,15 @@ struct PlaneConv {
       const Shape declared = op.declaredShape(input);
       return std::max<int64_t>(declared.size() == 4 ? declared[3] : op.b.shape(value)[3], 1);
     };
-    return std::max<int64_t>(channelsOf(0, x) / (op.code() == CONV_2D ? channelsOf(1, weight) : 1), 1);
+    if (op.code() == CONV_2D) return std::max<int64_t>(channelsOf(0, x) / channelsOf(1, weight), 1);
+    if (const int64_t known = op.b.shape(x)[3]; known != kUnknown) return std::max<int64_t>(known, 1);
+    // Where a size is open, the declared one is a placeholder.
+    const Shape open = dimsOf(op.storedInput(0).open_shape());
+    if (op.declaredShape(0).size() != 4 || (open.size() == 4 && open[3] < 0)) throw NotYetKnown("a number of channels");
+    return channelsOf(0, x);
   }
 
-  ValueId on(ValueId x) const {
-    return op.activate(conv(op.b, x, weight, op.optionalInput(2), window, groups(x)), activation);
-  }
+  ValueId on(ValueId x) const { return op.activate(conv(op.b, x, weight, biasOf(op), window, groups(x)), activation); }
 
   const Op& op;
   ValueId weight;

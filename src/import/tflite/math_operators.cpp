@@ -24,6 +24,7 @@ ValueId arithmetic(Op& op, Function function, const wire::Activated* options) {
 
 template <Reduction Kind>
 ValueId reduction(Op& op) {
+  if (op.b.rank(op.input(0)) == 0) return op.input(0);
   const Dims axes = distinctAxes(op.constantList(1, "axes"), op.b.rank(op.input(0)));
   return reduce(op.b, op.input(0), Kind, axes, orDefaults(op.wire.options_as_KeepAxes()).value());
 }

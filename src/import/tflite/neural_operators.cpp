@@ -1,4 +1,5 @@
 // Pools, resizes and products.
+#include "import/tflite/bias.h"
 #include "import/tflite/window.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
@@ -51,7 +52,7 @@ ValueId fullyConnected(Op& op) {
       options.keep_rank()
           ? op.input(0)
           : reshape(op.b, op.input(0), concat(op.b, {op.b.list({-1}), sizeOfAxes(op.b, weight, 1, 2)}, 0));
-  return op.activate(matMul(op.b, rows, weight, op.optionalInput(2), true), options.activation());
+  return op.activate(matMul(op.b, rows, weight, biasOf(op), true), options.activation());
 }
 
 ValueId batchMatMul(Op& op) {

@@ -9,7 +9,7 @@ namespace ocellus::tflite {
 bool isQuantized(const wire::Tensor& tensor) {
   using enum wire::ElementType;
   const wire::ElementType type = tensor.type();
-  return countOf(orDefaults(tensor.quantization()).scales()) != 0 &&
+  return hasScales(tensor) &&
          (type == Int8 || type == Uint8 || type == Int16 || type == Uint16 || type == Int32 || packedBitsOf(type) != 0);
 }
 

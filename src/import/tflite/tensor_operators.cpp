@@ -31,7 +31,8 @@ ValueId constantPad(Op& op) {
 }
 
 ValueId reshapeTensor(Op& op) {
-  const ValueId shape = op.optionalInput(1);
+  // A second input that is no vector need not have any data.
+  const ValueId shape = op.hasInput(1) && op.declaredShape(1).size() <= 1 ? op.input(1) : kNone;
   if (shape != kNone && op.b.rank(shape) == 1) return reshape(op.b, op.input(0), shape);
   // Old converters write a scalar's shape as [0].
   const Dims stated = dimsOf(orDefaults(op.wire.options_as_Reshape()).values());
@@ -45,10 +46,9 @@ ValueId squeezeTensor(Op& op) {
 
 ValueId stridedSliceTensor(Op& op) {
   const wire::StridedSlice& options = orDefaults(op.wire.options_as_StridedSlice());
-  const ValueId end = options.end_is_offset() ? apply(op.b, Function::Add, {op.input(1), op.input(2)}) : op.input(2);
-  return stridedSlice(op.b, op.input(0), op.input(1), end, op.input(3),
+  return stridedSlice(op.b, op.input(0), op.input(1), op.input(2), op.input(3),
                       {options.begin_mask(), options.end_mask(), options.ellipsis_mask(), options.new_axis_mask(),
-                       options.shrink_mask()});
+                       options.shrink_mask(), options.end_is_offset()});
 }
 
 /// The shape that two shapes broadcast to.

@@ -155,5 +155,14 @@ TEST(Effects, ReadsKeepTheirOrderAroundAWriteThroughAView) {
   EXPECT_EQ(runOn(*session, {})[0].real(0), 56);
 }
 
+TEST(Passes, AConvolutionOfOneChannelRefusesMoreOnceTheyAreKnown) {
+  const Graph graph = graphOf({Tensor(DType::Float32, Shape::filled(4, kUnknown))}, [](Builder& b, const Values& in) {
+    return Values{conv(b, in[0], b.constant(counting({4, 1, 1, 1})), kNone, {}, 1)};
+  });
+  const auto session = sessionOf(graph);
+  EXPECT_TRUE(failsWith(ErrorCode::InvalidInput, "cannot take", [&] { runOn(*session, {counting({1, 1, 1, 3})}); }));
+  EXPECT_EQ(valuesOf(runOn(*session, {tensorOf({1, 1, 1, 1}, {2})})[0]), (std::vector<double>{0, 2, 4, 6}));
+}
+
 }  // namespace
 }  // namespace ocellus::test
