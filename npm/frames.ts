@@ -87,7 +87,7 @@ function framesOfTrack(track: MediaStreamTrack): FrameSource {
 
 export function openFrames(source: unknown): FrameSource {
   const type = classOf(source);
-  const isTrack = type.endsWith('MediaStreamTrack');
+  const isTrack = /MediaStreamTrack(Generator)?$/.test(type);
   if (type !== 'HTMLVideoElement' && type !== 'MediaStream' && !isTrack) {
     invalidInput(`a stream needs a video element, a MediaStream or a video track, not ${type}`);
   }

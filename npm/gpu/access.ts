@@ -57,6 +57,14 @@ export async function findGpu(
         : "there is no navigator.gpu. A page needs HTTPS and a browser with WebGPU; in Node, pass the option 'gpu' from the package 'webgpu'",
     );
   }
+  // Compatibility mode has half of this by default.
+  if (Math.min(offer.limits.maxComputeInvocationsPerWorkgroup, offer.limits.maxComputeWorkgroupSizeX) < 256) {
+    if (backend === 'auto') return undefined;
+    throw new OcellusError(
+      'BACKEND_UNAVAILABLE',
+      'the device must allow 256 in maxComputeInvocationsPerWorkgroup and maxComputeWorkgroupSizeX',
+    );
+  }
   const info = ('adapterInfo' in offer ? offer.adapterInfo : offer.info) as GPUAdapterInfo | undefined;
   const software = info !== undefined && isSoftware(info);
   if (software && backend === 'auto') return undefined;

@@ -59,9 +59,8 @@ export class Batch {
   readonly #dispatches: Dispatch[];
   readonly #uniforms: GPUBuffer;
   #inbound: GPUBuffer | undefined;
-  readonly #outbound: GPUBuffer;
-  /** What the last submit put into `#outbound`. */
-  #awaited: Transfer[] = [];
+  /** One, unless the readbacks together are more than a buffer may hold. */
+  readonly #outbound: { buffer: GPUBuffer; transfers: Transfer[]; awaited: Transfer[] }[];
 
   constructor(device: Device, record: BatchRecord, bufferOf: (record: BufferRecord) => GPUBuffer) {
     const gpu = (this.#gpu = device.gpu);
@@ -69,8 +68,14 @@ export class Batch {
       records.map((transfer) => ({ ...transfer, buffer: bufferOf(transfer.buffer) }));
     this.#uploads = transfersOf(record.uploads);
     this.#readbacks = transfersOf(record.readbacks);
-    // It is mapped even with nothing in it, since that tells when the work is done, or that the device is lost.
-    this.#outbound = gpu.createBuffer({ size: Math.max(totalOf(this.#readbacks), 4), usage: MAP_READ | COPY_DST });
+    const fitInOne = totalOf(this.#readbacks) <= gpu.limits.maxBufferSize;
+    this.#outbound = (fitInOne ? [this.#readbacks] : this.#readbacks.map((transfer) => [transfer])).map(
+      (transfers) => ({
+        buffer: gpu.createBuffer({ size: Math.max(totalOf(transfers), 4), usage: MAP_READ | COPY_DST }),
+        transfers,
+        awaited: [],
+      }),
+    );
 
     const longest = record.dispatches.reduce((most, { uniforms }) => Math.max(most, uniforms.length * 4), 1);
     const stride = Math.ceil(longest / UNIFORM_ALIGNMENT) * UNIFORM_ALIGNMENT;
@@ -100,7 +105,7 @@ export class Batch {
   /** Resolves once `collect` can be called. With `timestamps`, each dispatch writes two. */
   submit(heap: ArrayBufferLike, detours = NO_DETOURS, timestamps?: GPUQuerySet): Promise<unknown> {
     // A run that was aborted has not collected its results.
-    this.#outbound.unmap();
+    for (const { buffer } of this.#outbound) buffer.unmap();
     const encoder = this.#gpu.createCommandEncoder();
     const staging = this.#upload(encoder, heap, takeDetours(encoder, this.#uploads, detours.uploads));
     let pass: GPUComputePassEncoder | undefined;
@@ -119,26 +124,35 @@ export class Batch {
       pass.dispatchWorkgroups(...grid);
     }
     pass?.end();
-    this.#awaited = takeDetours(encoder, this.#readbacks, detours.readbacks);
-    forEachPacked(this.#awaited, ({ buffer, bytes }, offset) =>
-      encoder.copyBufferToBuffer(buffer, 0, this.#outbound, offset, bytes),
-    );
+    const needed = takeDetours(encoder, this.#readbacks, detours.readbacks);
+    for (const outbound of this.#outbound) {
+      outbound.awaited = outbound.transfers.filter((transfer) => needed.includes(transfer));
+      forEachPacked(outbound.awaited, ({ buffer, bytes }, offset) =>
+        encoder.copyBufferToBuffer(buffer, 0, outbound.buffer, offset, bytes),
+      );
+    }
     this.#gpu.queue.submit([encoder.finish()]);
-    const done = this.#awaited.length > 0 ? undefined : this.#gpu.queue.onSubmittedWorkDone();
-    const mapped = this.#outbound.mapAsync(MAP_READ, 0, Math.max(totalOf(this.#awaited), 4));
-    return Promise.all([mapped, staging?.mapAsync(MAP_WRITE), done]);
+    const done = needed.length > 0 ? undefined : this.#gpu.queue.onSubmittedWorkDone();
+    // One with nothing in it is mapped too, since that tells when the device is lost.
+    const mapped = this.#outbound.map(({ buffer, awaited }) =>
+      buffer.mapAsync(MAP_READ, 0, Math.max(totalOf(awaited), 4)),
+    );
+    return Promise.all([Promise.all(mapped), staging?.mapAsync(MAP_WRITE), done]);
   }
 
   collect(heap: ArrayBufferLike): void {
-    const mapped = this.#outbound.getMappedRange(0, totalOf(this.#awaited));
-    forEachPacked(this.#awaited, ({ address, bytes }, offset) =>
-      new Uint8Array(heap, address, bytes).set(new Uint8Array(mapped, offset, bytes)),
-    );
-    this.#outbound.unmap();
+    for (const { buffer, awaited } of this.#outbound) {
+      const mapped = buffer.getMappedRange(0, totalOf(awaited));
+      forEachPacked(awaited, ({ address, bytes }, offset) =>
+        new Uint8Array(heap, address, bytes).set(new Uint8Array(mapped, offset, bytes)),
+      );
+      buffer.unmap();
+    }
   }
 
   destroy(): void {
-    for (const buffer of [this.#uniforms, this.#inbound, this.#outbound]) buffer?.destroy();
+    for (const buffer of [this.#uniforms, this.#inbound, ...this.#outbound.map((each) => each.buffer)])
+      buffer?.destroy();
   }
 
   /** Gives the staging buffer, if it used one. */

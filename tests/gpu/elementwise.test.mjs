@@ -1,21 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 
+import { tensorOf } from '../support/gpu-operators.mjs';
 import { expectSameOnGpu } from '../support/gpu.mjs';
 import { randomTensor } from '../support/models.mjs';
 import { ELEMENT_TYPES, onnxModel } from '../../scripts/onnx-writer.mjs';
-
-const ARRAYS = {
-  float32: Float32Array,
-  int8: Int8Array,
-  uint8: Uint8Array,
-  int16: Int16Array,
-  int32: Int32Array,
-  int64: BigInt64Array,
-};
-
-function tensorOf(dtype, values, shape = [values.length]) {
-  return { dtype, shape, data: ARRAYS[dtype].from(values, dtype === 'int64' ? BigInt : Number) };
-}
 
 /** One output for each operator, so that each is compared by itself. */
 async function expectSameForEach(operators, inputs, tolerance) {
@@ -26,7 +14,9 @@ async function expectSameForEach(operators, inputs, tolerance) {
 
 const unary = (names) => names.split(' ').map((type) => [type, 'a']);
 const binary = (names) => names.split(' ').map((type) => [type, 'ab']);
-const casts = Object.values(ELEMENT_TYPES).map((to) => ['Cast', 'a', { to }]);
+const casts = Object.values(ELEMENT_TYPES)
+  .filter((to) => to !== ELEMENT_TYPES.int4)
+  .map((to) => ['Cast', 'a', { to }]);
 
 describe.each([1e-3, 0.9, 30])('floats up to %d', (scale) => {
   const a = randomTensor([3, 7], 1, scale);

@@ -125,3 +125,27 @@ test('one call names the first operator that a faulty driver gets wrong', async 
   expect(await compareBackends(model, inputs, { gpu })).toBeUndefined();
   expect(await compareBackends(model, inputs, { device })).toMatchObject({ node: "Floor 'Floor_y3'" });
 });
+
+test('a device in compatibility mode is refused with the limits that it lacks', async () => {
+  const device = await (await gpu.requestAdapter({ featureLevel: 'compatibility' })).requestDevice();
+  await expect(load(ARITHMETIC, { backend: 'webgpu', device })).rejects.toEqual(
+    coded(expect, 'BACKEND_UNAVAILABLE', 'maxComputeWorkgroupSizeX'),
+  );
+});
+
+test('whole quotients are exact on a GPU that divides by a reciprocal', async () => {
+  const device = await newDevice();
+  const create = device.createShaderModule.bind(device);
+  const reciprocal = 'let q = a * bitcast<f32>(bitcast<i32>(1 / b) - 1)';
+  const compile = jest.fn(({ code }) => create({ code: code.replace('let q = a / b', reciprocal) }));
+  device.createShaderModule = compile;
+  const numbers = (factor) => ({ data: Float32Array.from({ length: 200 }, (_, i) => factor * (i + 1)), shape: [200] });
+  const inputs = { a: numbers(7), b: numbers(1) };
+  const nodes = [
+    ['Div', ['a', 'b'], 'q'],
+    ['Floor', ['q'], 'y'],
+  ];
+  const session = await load(onnxModel({ inputs, nodes, outputs: ['y'] }), { backend: 'webgpu', device });
+  expect(new Set((await session.run(inputs)).y.data)).toEqual(new Set([7]));
+  expect(compile.mock.calls[0][0].code).toContain('let q = a / b');
+});

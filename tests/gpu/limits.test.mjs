@@ -71,3 +71,14 @@ test('a tensor over 128 MiB in mid-graph', async () => {
   expect(y.data.findIndex((value, i) => value !== a.data[i] - 1008)).toBe(-1);
   expect(plan.kernels).toHaveLength(2);
 });
+
+test('outputs that together are more than one buffer may hold', async () => {
+  const inputs = { a: counting([4800, 1]), b: counting([4800]) };
+  const outputs = ['Add', 'Sub', 'Mul'];
+  const model = onnxModel({ inputs, nodes: outputs.map((type) => [type, ['a', 'b'], type]), outputs });
+  const session = await load(model, { backend: 'webgpu', device: await newDevice() });
+  const results = await session.run(inputs);
+  const [a, b] = [inputs.a.data[4799], inputs.b.data[4000]];
+  expect(outputs.map((name) => results[name].at(4799, 4000))).toEqual([a + b, a - b, a * b]);
+  await session.dispose();
+});

@@ -3,18 +3,8 @@ import { expect } from '@jest/globals';
 import { load } from 'ocellus';
 
 import { expectSameOnGpu, gpu } from './gpu.mjs';
-import { randomTensor } from './models.mjs';
+import { ARRAYS, randomTensor } from './models.mjs';
 import { onnxModel } from '../../scripts/onnx-writer.mjs';
-
-const ARRAYS = {
-  float32: Float32Array,
-  int8: Int8Array,
-  uint8: Uint8Array,
-  int16: Int16Array,
-  int32: Int32Array,
-  int64: BigInt64Array,
-  bool: Uint8Array,
-};
 
 export const tensorOf = (dtype, values, shape = [values.length]) => ({
   dtype,

@@ -6,6 +6,16 @@ import { onnxModel } from '../../scripts/onnx-writer.mjs';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const FACE_MODEL = `${ROOT}node_modules/@mediapipe/face_detection/face_detection_short_range.tflite`;
 
+export const ARRAYS = {
+  float32: Float32Array,
+  int8: Int8Array,
+  uint8: Uint8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  bool: Uint8Array,
+};
+
 /** Seeded, and uniform in [-scale, scale]. */
 export function randomTensor(shape, seed, scale = 1) {
   let state = seed;

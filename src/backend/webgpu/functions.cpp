@@ -85,7 +85,8 @@ constexpr Row kRows[] = {
      "let p = vec2u(a.x & 0xffff, a.x >> 16); let q = vec2u(b.x & 0xffff, b.x >> 16);"
      "let first = p.y * q.x + ((p.x * q.x) >> 16); let second = p.x * q.y + (first & 0xffff);"
      "return vec2u(a.x * b.x, p.y * q.y + (first >> 16) + (second >> 16) + a.x * b.y + a.y * b.x);"},
-    {Divide, "a / b", "select(a / b, 0, b == 0)",
+    // A quotient may be 2.5 ULP off, which a floor after it would turn into a whole number.
+    {Divide, "let q = a / b; let near = round(q); return select(q, near, near * b == a);", "select(a / b, 0, b == 0)",
      "let n = long_abs(a); let d = long_abs(b); var quotient = vec2u(); var rest = vec2u();"
      "if (long_not(b)) { return quotient; }"
      "if ((n.y | d.y) == 0) { quotient.x = n.x / d.x; } else { for (var bit = 63; bit >= 0; bit--) {"

@@ -118,7 +118,10 @@ std::string Shader::wordWeights(ValueId constant, const std::string& form, size_
 
 std::string Shader::fault(std::string_view message) {
   lowering.faults.push_back(text(graph.describe(origins_), ": ", message));
-  return fill("$status_setAt(0, $number);", {{"status", write(lowering.status)}, {"number", lowering.faults.size()}});
+  const size_t slot = slotFor(lowering.status, nullptr, "atomic<i32>");
+  slots_[slot].hasVectors = false;
+  slots_[slot].binding.isWritten = true;
+  return fill("atomicStore(&b$slot[0], $number);", {{"slot", text(slot)}, {"number", lowering.faults.size()}});
 }
 
 std::string Shader::addOperand(ValueId value, int64_t columns, bool isWritten) {
