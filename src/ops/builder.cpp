@@ -11,6 +11,7 @@ namespace {
 /// A result above this size is folded only if it is not much larger than its inputs.
 constexpr size_t kSmallConstant = 1 << 20;
 constexpr size_t kMaxGrowth = 8;
+constexpr size_t kWorthSharing = 4096;
 
 void checkArguments(const Node& node) {
   const std::vector<Argument>& declared = node.op->schema().signature().arguments;
@@ -96,15 +97,17 @@ Values Builder::emitAll(const Operator& op, Values inputs, Attributes attributes
   }
   op.infer(call);
   const bool folds = mayFold && isFoldable(node, call);
+  const bool isShared =
+      folds && !node.inputs.empty() && call.outputs.size() == 1 && call.output().byteSize() > kWorthSharing;
+  if (const Node* twin = isShared ? twins_.find(op, node.inputs, node.attributes) : nullptr) return twin->outputs;
   if (folds) fold(call);
 
   Values outputs;
   const uint32_t producer = folds ? kNone : static_cast<uint32_t>(graph_.nodes.size());
   for (Tensor& output : call.outputs) outputs.push_back(graph_.add({std::move(output), nullptr, nullptr, producer}));
-  if (!folds) {
-    node.outputs = outputs;
-    graph_.nodes.push_back(std::move(node));
-  }
+  node.outputs = outputs;
+  if (!folds || isShared) (folds ? folded_ : graph_.nodes).push_back(std::move(node));
+  if (isShared) twins_.add(static_cast<uint32_t>(folded_.size() - 1));
   return outputs;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "graph/graph.h"
+#include "ops/twins.h"
 
 namespace ocellus {
 
@@ -55,6 +55,9 @@ class Builder {
  private:
   Graph& graph_;
   Origins origins_;
+  /// The nodes that were folded into large constants, so that a weight with many readers is laid out once.
+  std::vector<Node> folded_;
+  Twins twins_{graph_, folded_};
 };
 
 /// Runs an operator's reference code. All tensors of the call have data.

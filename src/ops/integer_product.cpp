@@ -96,14 +96,9 @@ void evaluateConv(const Call& call) {
 }
 
 void evaluateMatMul(const Call& call) {
-  const size_t rank = call.output().rank();
-  Dims xStrides = broadcastStrides(call.shape(0), denseStrides(call.shape(0)), rank);
-  Dims weightStrides = broadcastStrides(call.shape(1), denseStrides(call.shape(1)), rank);
-  if (call.integer("transposed") != 0) std::swap(weightStrides[rank - 2], weightStrides[rank - 1]);
-  const int64_t xStep = std::exchange(xStrides[rank - 1], 0);
-  const int64_t weightStep = std::exchange(weightStrides[rank - 2], 0);
+  const ProductWalk walk(call);
   evaluateWith(call, [&](const Index& at, AddProducts add) {
-    add(at.offset(xStrides), xStep, at.offset(weightStrides), weightStep, call.shape(0).back());
+    add(at.offset(walk.xStrides), walk.xStep, at.offset(walk.weightStrides), walk.weightStep, call.shape(0).back());
   });
 }
 

@@ -30,23 +30,28 @@ void infer(Call& call) {
 
 void evaluate(const Call& call) {
   const size_t rank = call.output().rank();
-  Dims xStrides = broadcastStrides(call.shape(0), denseStrides(call.shape(0)), rank);
-  Dims weightStrides = broadcastStrides(call.shape(1), denseStrides(call.shape(1)), rank);
-  if (call.integer("transposed") != 0) std::swap(weightStrides[rank - 2], weightStrides[rank - 1]);
-  const int64_t xStep = std::exchange(xStrides[rank - 1], 0);
-  const int64_t weightStep = std::exchange(weightStrides[rank - 2], 0);
+  const ProductWalk walk(call);
   forEachIndex(call.output().shape(), [&](const Index& at, size_t ordinal) {
-    const float* row = call.input(0).floats() + at.offset(xStrides);
-    const float* column = call.input(1).floats() + at.offset(weightStrides);
+    const float* row = call.input(0).floats() + at.offset(walk.xStrides);
+    const float* column = call.input(1).floats() + at.offset(walk.weightStrides);
     double sum = call.inputs[2] ? call.input(2).floats()[at.at(rank - 1)] : 0;
     for (int64_t k = 0; k < call.shape(0).back(); ++k)
-      sum += static_cast<double>(row[k * xStep]) * column[k * weightStep];
+      sum += static_cast<double>(row[k * walk.xStep]) * column[k * walk.weightStep];
     call.output().floats()[ordinal] = static_cast<float>(sum);
   });
   evaluateEpilogue(call);
 }
 
 }  // namespace
+
+ProductWalk::ProductWalk(const Call& call) {
+  const size_t rank = call.output().rank();
+  xStrides = broadcastStrides(call.shape(0), denseStrides(call.shape(0)), rank);
+  weightStrides = broadcastStrides(call.shape(1), denseStrides(call.shape(1)), rank);
+  if (call.integer("transposed") != 0) std::swap(weightStrides[rank - 2], weightStrides[rank - 1]);
+  xStep = std::exchange(xStrides[rank - 1], 0);
+  weightStep = std::exchange(weightStrides[rank - 2], 0);
+}
 
 const Operator kMatMul{
     .signature =

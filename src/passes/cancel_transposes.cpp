@@ -117,7 +117,7 @@ class TransposeCanceller {
       if (graph_.constant(input) || graph_.shape(input).size() != order.size()) continue;
       const Deferred have = current(input);
       const Dims needed = have.order.permuted(inverse(order));
-      if (isIdentity(needed) || rewriter_.findTwin(ops::kTranspose, {have.value}, {needed})) continue;
+      if (isIdentity(needed) || rewriter_.twins().find(ops::kTranspose, {have.value}, {needed})) continue;
       // A transpose after an anchor also keeps the node out of its epilogue.
       double elements = ops::isAnchor(rewriter_.builder().graph().producer(have.value)) ? 2 : 1;
       for (const int64_t size : graph_.shape(input))

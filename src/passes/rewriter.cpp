@@ -1,29 +1,10 @@
 #include "passes/rewriter.h"
 
-#include <algorithm>
-#include <cstring>
-
 #include "base/error.h"
 #include "passes/local_rules.h"
 #include "passes/passes.h"
 
 namespace ocellus {
-namespace {
-
-/// Constants up to this size are compared by content.
-constexpr size_t kSmallConstant = 64;
-/// Bounds the search for a twin, which would be quadratic where one value has many readers.
-constexpr size_t kMaxCandidates = 32;
-
-bool sameValue(const Graph& graph, ValueId a, ValueId b) {
-  if (a == b) return true;
-  const Tensor* first = graph.constant(a);
-  const Tensor* second = graph.constant(b);
-  return first && second && first->dtype() == second->dtype() && first->shape() == second->shape() &&
-         first->byteSize() <= kSmallConstant && std::memcmp(first->data(), second->data(), first->byteSize()) == 0;
-}
-
-}  // namespace
 
 Rewriter::Rewriter(const Graph& source, std::span<const Tensor> inputs, bool simplify)
     : source_(source), aliases_(source), target_(std::make_shared<Target>()), mapped_(source.values.size(), kNone) {
@@ -83,29 +64,13 @@ void Rewriter::copy(const Node& node) {
   for (size_t i = 0; i < outputs.size(); ++i) map(node.outputs[i], outputs[i]);
 }
 
-const Node* Rewriter::findTwin(const Operator& op, const Values& inputs, const Attributes& attributes) const {
-  if (inputs[0] >= target_->readers.size()) return nullptr;
-  for (const uint32_t index : target_->readers[inputs[0]]) {
-    const Node& node = target_->graph.nodes[index];
-    if (node.op == &op && node.attributes == attributes &&
-        std::ranges::equal(node.inputs, inputs,
-                           [&](ValueId a, ValueId b) { return sameValue(target_->graph, a, b); })) {
-      return &node;
-    }
-  }
-  return nullptr;
-}
-
 ValueId Rewriter::emit(const Operator& op, Values inputs, Attributes attributes) {
   if (!target_->simplify || inputs.empty()) return builder().emit(op, std::move(inputs), std::move(attributes));
-  if (const Node* twin = findTwin(op, inputs, attributes)) return twin->output();
-  const ValueId first = inputs[0];
+  if (const Node* twin = twins().find(op, inputs, attributes)) return twin->output();
   const ValueId result = builder().emit(op, std::move(inputs), std::move(attributes));
   if (target_->graph.producer(result) == nullptr) return result;
   if (const ValueId simpler = applyLocalRules(builder(), result); simpler != result) return simpler;
-  if (first >= target_->readers.size()) target_->readers.resize(target_->graph.values.size());
-  if (target_->readers[first].size() < kMaxCandidates)
-    target_->readers[first].push_back(target_->graph.values[result].producer);
+  target_->twins.add(target_->graph.values[result].producer);
   return result;
 }
 

@@ -31,8 +31,8 @@ class Rewriter {
   /// Emits a pure node with one output, unless a simpler or an equal one will do.
   ValueId emit(const Operator& op, Values inputs, Attributes attributes);
 
-  /// The new node that `emit` has already made for this call, or null.
-  const Node* findTwin(const Operator& op, const Values& inputs, const Attributes& attributes) const;
+  /// The new nodes that `emit` has made.
+  const Twins& twins() const { return target_->twins; }
 
   const Graph& source() const { return source_; }
   Builder& builder() { return target_->builder; }
@@ -43,8 +43,7 @@ class Rewriter {
     bool simplify = false;
     Graph graph;
     Builder builder{graph};
-    /// By new value, the nodes from `emit` that have it as their first input.
-    std::vector<std::vector<uint32_t>> readers;
+    Twins twins{graph, graph.nodes};
   };
 
   const Graph& source_;

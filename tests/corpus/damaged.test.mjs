@@ -6,15 +6,9 @@ import { gunzipSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
 
 import { isolatedEngine } from '../support/memory.mjs';
+import { ARRAYS } from '../support/models.mjs';
 
 const COPIES = 100;
-const ARRAY_TYPES = {
-  float32: Float32Array,
-  uint8: Uint8Array,
-  int8: Int8Array,
-  int32: Int32Array,
-  int64: BigInt64Array,
-};
 const REFUSALS = ['INVALID_MODEL', 'UNSUPPORTED', 'LIMIT_EXCEEDED', 'OUT_OF_MEMORY', 'LOAD_FAILED'];
 
 const read = (file) => readFileSync(path.join(process.env.OCELLUS_CORPUS, file));
@@ -41,7 +35,7 @@ function damaged(file, seed) {
 test.each(JSON.parse(read('cases.json')))('$model', async ({ model, inputs }) => {
   const file = read(model);
   const tensorOf = ({ dtype, shape, file }) => ({
-    data: new ARRAY_TYPES[dtype](new Uint8Array(gunzipSync(read(file))).buffer),
+    data: new ARRAYS[dtype](new Uint8Array(gunzipSync(read(file))).buffer),
     shape,
   });
   const tensors = Object.fromEntries(Object.entries(inputs).map(([name, stored]) => [name, tensorOf(stored)]));

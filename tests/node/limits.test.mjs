@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 
 import { onnxModel } from '../../scripts/onnx-writer.mjs';
 import { isolatedEngine } from '../support/memory.mjs';
-import { coded } from '../support/models.mjs';
+import { coded, SLOW_NET } from '../support/models.mjs';
 
 const MIB = 2 ** 20;
 const list = (...values) => ({ data: BigInt64Array.from(values, BigInt), shape: [values.length], dtype: 'int64' });
@@ -51,7 +51,7 @@ test.each([
     () =>
       fromConstants(
         list(250_000),
-        times(5000, (i) => ['Concat', ['c0', 'c0'], `d${i}`, { axis: 0 }]),
+        times(5000, (i) => ['Neg', [`c${i}`], `c${i + 1}`]),
         'c0',
       ),
     'constants grow',
@@ -77,6 +77,12 @@ test.each([
 ])('a chain of 50,000 %s runs', async (_, make, expected) => {
   const session = await (await isolatedEngine()).load(make(50_000));
   expect((await session.run({ x0: { data: [3], shape: [1] } })).x50000.data[0]).toBe(expected);
+});
+
+test('a weight with many readers is held once', async () => {
+  const engine = await isolatedEngine();
+  await engine.load(SLOW_NET);
+  expect(engine.heapBytes()).toBeLessThan(16 * MIB);
 });
 
 test('a large model takes little more than twice its size while it loads', async () => {

@@ -1,5 +1,6 @@
 #include "backend/cpu/integer_product.h"
 
+#include "backend/cpu/batch_entries.h"
 #include "backend/cpu/patch_product.h"
 #include "base/arithmetic.h"
 #include "kernels/gemm.h"
@@ -117,12 +118,8 @@ class BlockProduct {
 /// Each task packs the matrix of its own batch entry.
 void lowerBatched(Lowering& lowering) {
   const BlockProduct product(lowering);
-  const Shape shape = lowering.call.output().shape();
-  const size_t batchRank = shape.size() - 2;
-  const CallStrides strides = lowering.strides();
-  const Dims xStrides = broadcastStrides(lowering.call.shape(0), strides.inputs[0], shape.size());
-  const Dims weightStrides = broadcastStrides(lowering.call.shape(1), strides.inputs[1], shape.size());
-  const AxisSplit split(shape, batchRank, batchRank + 1);
+  const BatchEntries entries(lowering);
+  const AxisSplit split = entries.split();
   const size_t packedBytes = product.matrix.groupBytes();
   const Blocks batches =
       lowering.split(split.outer, static_cast<double>(split.size + 8) * static_cast<double>(packedBytes) / 24);
@@ -133,9 +130,9 @@ void lowerBatched(Lowering& lowering) {
       [=, x = lowering.input(0), weight = bytesOf(lowering.input(1))](size_t task, float* scratch) {
         auto* panels = reinterpret_cast<uint8_t*>(scratch);
         for (size_t batch = batches.first(task); batch < batches.first(task + 1); ++batch) {
-          product.matrix.pack(weight + offsetOfOrdinal(batch, shape, weightStrides, batchRank), panels);
-          product.run(bytesOf(x) + offsetOfOrdinal(batch, shape, xStrides, batchRank), x.pitch, batch * split.size,
-                      split.size, panels, 0, 0, split.inner, panels + packedBytes);
+          product.matrix.pack(weight + entries.offset(1, batch), panels);
+          product.run(bytesOf(x) + entries.offset(0, batch), x.pitch, batch * split.size, split.size, panels, 0, 0,
+                      split.inner, panels + packedBytes);
           product.finish.epilogue.complete(batch * split.size, 0, split.size, split.inner, scratch);
         }
       });

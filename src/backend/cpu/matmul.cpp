@@ -1,5 +1,6 @@
 #include "ops/matmul.h"
 
+#include "backend/cpu/batch_entries.h"
 #include "backend/cpu/patch_product.h"
 #include "backend/cpu/slabs.h"
 #include "backend/cpu/weights.h"
@@ -38,12 +39,8 @@ bool hasOneMatrix(const Call& call) {
 /// Each task packs the matrix of its own batch entry.
 void lowerBatched(Lowering& lowering) {
   const WeightMatrix matrix(lowering.call);
-  const Shape shape = lowering.call.output().shape();
-  const size_t batchRank = shape.size() - 2;
-  const CallStrides strides = lowering.strides();
-  const Dims xStrides = broadcastStrides(lowering.call.shape(0), strides.inputs[0], shape.size());
-  const Dims weightStrides = broadcastStrides(lowering.call.shape(1), strides.inputs[1], shape.size());
-  const AxisSplit split(shape, batchRank, batchRank + 1);
+  const BatchEntries entries(lowering);
+  const AxisSplit split = entries.split();
   const Epilogue epilogue(lowering, true);
   const double cycles = static_cast<double>(split.size + 8) * static_cast<double>(matrix.packedFloats()) / 8;
   const Blocks batches = lowering.split(split.outer, cycles);
@@ -51,8 +48,8 @@ void lowerBatched(Lowering& lowering) {
   lowering.addStep("matmul.batched", batches.count(), std::max(matrix.packedFloats(), epilogue.scratchFloats()),
                    [=, x = lowering.input(0), weight = lowering.input(1).data](size_t task, float* scratch) {
                      for (size_t batch = batches.first(task); batch < batches.first(task + 1); ++batch) {
-                       matrix.pack(weight + offsetOfOrdinal(batch, shape, weightStrides, batchRank), scratch);
-                       const Rows left{x.data + offsetOfOrdinal(batch, shape, xStrides, batchRank), x.pitch};
+                       matrix.pack(weight + entries.offset(1, batch), scratch);
+                       const Rows left{x.data + entries.offset(0, batch), x.pitch};
                        const size_t row = batch * split.size;
                        PatchProduct::ofRows(left, split.size, matrix.depth, matrix.outputs, scratch)
                            .run(0, split.size, 0, matrix.outputs, {epilogue.output.at(row), epilogue.output.pitch},

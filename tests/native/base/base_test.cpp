@@ -59,5 +59,22 @@ TEST(ThreadPool, WakesAHelperThatHasGoneToSleep) {
   EXPECT_EQ(threadSum, 1U);
 }
 
+TEST(ThreadPoolDeathTest, TrapsWhenAHelperHasCrashedInATask) {
+  const auto crash = [] {
+    static ThreadPool pool;
+    std::thread([] { pool.serve(1); }).detach();
+    std::atomic<bool> entered = false;
+    pool.run(2, 2, [&](size_t /*task*/, size_t thread) {
+      if (thread == 1) {
+        pool.reportCrash();
+        entered = true;
+      }
+      while (thread == 1 || !entered) std::this_thread::yield();
+    });
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_DEATH(crash(), "");
+}
+
 }  // namespace
 }  // namespace ocellus::test
