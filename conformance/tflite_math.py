@@ -133,6 +133,10 @@ def local_response(draw: Draw) -> Single:
     return Single([draw.tensor(draw.shape(4, 4))], schema.LocalResponseNormalizationOptionsT(*numbers))
 
 
+def sum_on_scaled_axes(draw: Draw) -> Single:
+    return Single([draw.tensor([2, 3]), replace(constant([1]), steps=Steps((0.0,)))], schema.ReducerOptionsT())
+
+
 def reduction(keeps_steps: bool = False, bound: float = 4, rank: int = 4) -> Recipe:
     def make(draw: Draw) -> Single:
         shape = draw.shape(1, rank)
@@ -285,6 +289,7 @@ ROWS: list[Row] = [
     ("SQUARED_DIFFERENCE", "float32 int32 qint8", lambda draw: Single(pair(draw))),
     ("SUB", NUMBERS, arithmetic(schema.SubOptionsT)),
     ("SUM", NUMBERS, reduction()),
+    ("SUM on axes with a scale of 0", "float32", sum_on_scaled_axes),
     ("SUM of a scalar", "float32", lambda draw: Single([draw.tensor([]), constant([0])], schema.ReducerOptionsT())),
     ("TANH", FRACTIONS, approximated(lambda draw: bounded(draw, True), qint16=TABLE_SLACK)),
 ]

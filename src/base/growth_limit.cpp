@@ -17,7 +17,9 @@ GrowthLimit::GrowthLimit(int64_t fileBytes)
 GrowthLimit::~GrowthLimit() { innermost = outer_; }
 
 void GrowthLimit::charge(int64_t bytes) {
-  if (innermost == nullptr || (innermost->used_ += bytes) <= innermost->limit_) return;
+  if (innermost == nullptr) return;
+  innermost->used_ += bytes;
+  if (innermost->used_ <= innermost->limit_) return;
   fail(ErrorCode::LimitExceeded, "the model's constants grow past ", innermost->limit_ >> 20, " MiB; the limit is ",
        kAllowance >> 20, " MiB plus ", kFactor, " times the size of its files");
 }

@@ -9,9 +9,13 @@ namespace {
 
 /// Those of a function or subgraph count once for each place that calls it.
 constexpr size_t kMaxOperators = 200'000;
+constexpr size_t kMaxPorts = 10'000;
 
 /// Users address tensors by name, and files do not promise that names differ.
 std::string uniqueName(const std::string& name, const std::vector<TensorInfo>& earlier) {
+  if (earlier.size() == kMaxPorts) {
+    fail(ErrorCode::LimitExceeded, "a model may have at most ", kMaxPorts, " inputs, and as many outputs");
+  }
   std::string unique = name;
   while (std::ranges::find(earlier, unique, &TensorInfo::name) != earlier.end()) unique += text(":", earlier.size());
   return unique;

@@ -31,6 +31,7 @@ const fromConstants = (shape, nodes, result) =>
 
 test.each([
   ['operators', () => negations(200_001), '200000 operators', 256],
+  ['outputs', () => onnxModel({ inputs: ONE, nodes: [], outputs: times(10_001, () => 'x0') }), '10000 inputs', 32],
   ['axes', () => onnxModel({ inputs: { x: { shape: Array(9).fill(1) } }, nodes: [], outputs: ['x'] }), '8 dim', 8],
   ['bytes of a tensor', () => fromConstants(list(1e6, 1e6), [], 'c0'), '2 GiB', 8],
   ['elements than 64 bits count', () => fromConstants(list(2 ** 40, 2 ** 40), [], 'c0'), '64 bits', 8],

@@ -39,12 +39,15 @@ std::shared_ptr<const Buffer> PackedWeight::winogradForm(const kernels::Winograd
 }
 
 std::shared_ptr<PackedWeight> WeightPool::intern(std::shared_ptr<PackedWeight> packed, const Shape& shape) {
-  std::erase_if(weights_, [](const auto& entry) { return entry.second.expired(); });
-  for (const auto& [otherShape, weight] : weights_) {
-    std::shared_ptr<PackedWeight> other = otherShape == shape ? weight.lock() : nullptr;
-    if (other && std::ranges::equal(other->bytes(), packed->bytes())) return other;
-  }
-  weights_.emplace_back(shape, packed);
+  constexpr size_t kSamples = 128;
+  const Bytes bytes = packed->bytes();
+  size_t hash = bytes.size();
+  for (size_t i = 0; i < bytes.size(); i += bytes.size() / kSamples | 1) hash = hash * 31 + bytes[i];
+  auto& [otherShape, weight] = weights_[hash];
+  std::shared_ptr<PackedWeight> other = weight.lock();
+  if (other && otherShape == shape && std::ranges::equal(other->bytes(), bytes)) return other;
+  otherShape = shape;
+  weight = packed;
   return packed;
 }
 

@@ -1,6 +1,8 @@
 // Each weight is packed once, losslessly, in the order that its kernel reads.
 #pragma once
 
+#include <unordered_map>
+
 #include "backend/cpu/lowering.h"
 #include "kernels/winograd.h"
 
@@ -50,7 +52,8 @@ class WeightPool {
   std::shared_ptr<PackedWeight> intern(std::shared_ptr<PackedWeight> packed, const Shape& shape);
 
  private:
-  std::vector<std::pair<Shape, std::weak_ptr<PackedWeight>>> weights_;
+  /// The last weight with each hash of a sample of its bytes.
+  std::unordered_map<size_t, std::pair<Shape, std::weak_ptr<PackedWeight>>> weights_;
 };
 
 /// Packs the constant weights one by one, and lets each original go as soon as nothing needs it.

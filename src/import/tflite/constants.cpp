@@ -89,7 +89,8 @@ int packedBitsOf(wire::ElementType type) {
 
 bool hasScales(const wire::Tensor& tensor) {
   const std::span<const float> scales = viewOf(orDefaults(tensor.quantization()).scales());
-  return scales.size() > 1 || (scales.size() == 1 && scales[0] != 0);
+  const bool isPlain = scales.size() == 1 && scales[0] == 0 && (tensor.type() == Int32 || tensor.type() == Int64);
+  return !scales.empty() && !isPlain;
 }
 
 std::optional<Quantization> quantizationOf(const wire::Tensor& tensor) {

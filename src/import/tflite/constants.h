@@ -11,7 +11,7 @@ DType dtypeOf(wire::ElementType type);
 /// 0 unless several elements share a byte.
 int packedBitsOf(wire::ElementType type);
 
-/// A lone scale of 0 is how some writers say that there is none.
+/// Some writers give axes and shapes a lone scale of 0, which is none.
 bool hasScales(const wire::Tensor& tensor);
 
 /// Nothing unless the tensor has integers with one scale, or one for each channel.

@@ -144,10 +144,10 @@ TEST(Kernels, WinogradKeepsWhatIsNotFiniteToTheOutputsThatReadIt) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const int64_t stride = seed % 3 == 2 ? 2 : 1;
-    const int64_t side = std::array{6, 15, 33}[seed % 3];
+    const int64_t side = std::array{6, 15, 40}[seed % 3];
     const Tensor x = random.tensor({1, side, side, side == 6 ? 32 : 16});
     for (int i = 0; i < side / 3; ++i) x.setReal(random.between(0, x.count() - 1), random.pick({NAN, INFINITY}));
-    const Tensor weight = random.tensor({20, 3, 3, x.shape()[3]}, 0.1);
+    const Tensor weight = random.tensor({24, 3, 3, x.shape()[3]}, 0.1);
     seen.merge(expectSameAsReference(
         {x},
         [&](Builder& b, const Values& in) {
