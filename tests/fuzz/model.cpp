@@ -63,12 +63,23 @@ void fillConstants(webgpu::Ledger& ledger) {
   }
 }
 
-void run(Session& session, bool resizes, Random& random) {
+std::string_view asText(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+
+/// ASan fills new memory with this byte. In a result, it would be whatever another session had left there.
+bool showsFreshMemory(const Tensor& output, Bytes file) {
+  const std::string_view bytes = asText({output.data(), output.byteSize()});
+  if (elementSize(output.dtype()) < 4 || asText(file).find("\xbe\xbe\xbe") != std::string_view::npos) return false;
+  return bytes.find("\xbe\xbe\xbe\xbe") % 4 == 0;
+}
+
+void run(Session& session, Bytes file, bool resizes, Random& random) {
   for (const Tensor& input : session.bind(shapesFor(session.model(), resizes, random))) fill(input, random);
   if (session.ledger()) return fillConstants(*session.ledger());
   for (int step = 0; step < kMaxSteps; ++step) {
     if (session.advance(0) != Progress::Done) continue;
-    for (const Tensor& output : session.outputs()) output.clone();
+    for (const Tensor& output : session.outputs()) {
+      if (showsFreshMemory(output, file)) std::abort();
+    }
     return;
   }
   session.cancel();
@@ -76,7 +87,7 @@ void run(Session& session, bool resizes, Random& random) {
 
 void tryModel(Bytes bytes) {
   static ThreadPool pool;
-  Random random(std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+  Random random(std::hash<std::string_view>()(asText(bytes)));
   Buffer file(std::ssize(bytes));
   std::ranges::copy(bytes, file.data());
   SessionOptions options;
@@ -86,13 +97,13 @@ void tryModel(Bytes bytes) {
     session->gainsFromGpu();
     printGraph(session->graph());
     session->open(webgpu::Options{.float16 = random() % 2 == 0});
-    mayRefuse([&] { run(*session, false, random); });
+    mayRefuse([&] { run(*session, bytes, false, random); });
     session->moveToCpu();
   } else {
     session->open();
   }
   // A session stays usable after a failure.
-  for (const bool resizes : {false, true}) mayRefuse([&] { run(*session, resizes, random); });
+  for (const bool resizes : {false, true}) mayRefuse([&] { run(*session, bytes, resizes, random); });
   session->reset();
 }
 

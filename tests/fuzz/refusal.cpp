@@ -17,7 +17,9 @@ bool isRefused(size_t bytes) { return depth > 0 && bytes > kLargestBlock; }
 
 }  // namespace
 
-extern "C" const char* __asan_default_options() { return "quarantine_size_mb=32:malloc_context_size=0"; }
+extern "C" const char* __asan_default_options() {
+  return "quarantine_size_mb=32:malloc_context_size=0:max_malloc_fill_size=65536";
+}
 
 extern "C" void* __real_aligned_alloc(size_t alignment, size_t bytes);
 extern "C" void* __wrap_aligned_alloc(size_t alignment, size_t bytes) {
