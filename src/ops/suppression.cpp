@@ -45,7 +45,7 @@ void evaluate(const Call& call) {
   for (const Tensor& output : call.outputs) std::memset(output.data(), 0, output.byteSize());
   size_t count = 0;
   std::vector<float> decayed;
-  for (size_t i = 0; i < split.outer * split.size; ++i) {
+  for (size_t i = 0; i < split.outer * split.size && job.maxBoxes != 0; ++i) {
     job.boxes = call.input(kBoxes).floats() + i / split.size * split.inner * 4;
     job.scores = {call.input(kScores).floats() + i * split.inner, split.inner};
     const std::vector<uint32_t> kept = sigma > 0 ? suppressSoftly(job, sigma, decayed) : postprocess::suppress(job);

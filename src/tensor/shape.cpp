@@ -12,8 +12,11 @@ bool isStatic(const Shape& shape) { return !shape.contains(kUnknown); }
 int64_t elementCount(const Shape& shape) {
   if (!isStatic(shape)) return kUnknown;
   int64_t count = 1;
-  for (const int64_t size : shape) count = checkedMultiply(count, size);
-  return count;
+  for (const int64_t size : shape) count = checkedMultiply(count, size == 0 ? 1 : size);
+  if (!shape.contains(0)) return count;
+  // It takes no bytes, so nothing else bounds its other sizes, and with them its strides.
+  if (count > kMaxAllocation) fail(ErrorCode::LimitExceeded, "the sizes of the empty tensor ", shape, " are too large");
+  return 0;
 }
 
 int64_t agreedSize(int64_t a, int64_t b, const char* what) {

@@ -22,7 +22,7 @@ class Choices {
   Enum upTo(Enum last) {
     return static_cast<Enum>(upTo(static_cast<int>(last)));
   }
-  int64_t side() { return upTo(31) == 31 ? int64_t{upTo(255) - 1} << upTo(54) : upTo(70); }
+  int64_t side() { return upTo(31) == 31 ? int64_t{upTo(255) - 1} << upTo(52) : upTo(70); }
   Size size() {
     const int64_t width = side();
     return checkedSize(width, side(), "a picture");

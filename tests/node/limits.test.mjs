@@ -101,3 +101,12 @@ test('a large model takes little more than twice its size while it loads', async
   const data = Float32Array.from({ length: width }, (_, i) => i);
   expect((await session.run({ x0: { data, shape: [1, width] } }))[`x${layers}`].at(0, 77)).toBe(77);
 });
+
+test('suppression among no boxes takes no time, however many classes there are', async () => {
+  const none = (...shape) => ({ data: new Float32Array(0), shape });
+  const inputs = { boxes: none(1, 0, 4), scores: none(1, 2e9, 0) };
+  const nodes = [['NonMaxSuppression', ['boxes', 'scores', 'most'], 'y']];
+  const model = onnxModel({ inputs, constants: { most: list(5) }, nodes, outputs: ['y'] });
+  const session = await (await isolatedEngine()).load(model);
+  expect((await session.run(inputs)).y.shape).toEqual([0, 3]);
+});

@@ -73,6 +73,8 @@ TEST(Shape, CountsElementsWithoutOverflow) {
   EXPECT_EQ(elementCount({2, 3}), 6);
   EXPECT_EQ(elementCount({2, kUnknown}), kUnknown);
   EXPECT_TRUE(failsWith(LimitExceeded, "", [] { elementCount(Shape::filled(4, 1 << 20)); }));
+  EXPECT_EQ(elementCount({4000, 0, 3000}), 0);
+  EXPECT_TRUE(failsWith(LimitExceeded, "empty", [] { elementCount({0, int64_t{1} << 61}); }));
 }
 
 TEST(Shape, BroadcastsKnownAndUnknownSizes) {
