@@ -92,6 +92,8 @@ void tryModel(Bytes bytes) {
   std::ranges::copy(bytes, file.data());
   SessionOptions options;
   options.cpu = {.threads = 1 + random() % 3, .referenceOnly = random() % 8 == 0};
+  // Reference code may take time in the square of a size.
+  if (options.cpu.referenceOnly) refuseAbove(1 << 16);
   const std::unique_ptr<Session> session = Session::load(std::move(file), options, pool, nullptr);
   if (random() % 4 == 0) {
     session->gainsFromGpu();

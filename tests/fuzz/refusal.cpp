@@ -12,8 +12,9 @@ constexpr size_t kLargestBlock = 2 << 20;
 
 /// libFuzzer's own allocations are made at depth 0.
 thread_local int depth = 0;
+thread_local size_t largestBlock = kLargestBlock;
 
-bool isRefused(size_t bytes) { return depth > 0 && bytes > kLargestBlock; }
+bool isRefused(size_t bytes) { return depth > 0 && bytes > largestBlock; }
 
 }  // namespace
 
@@ -49,7 +50,9 @@ void mayRefuse(FunctionRef<void()> body) {
   } catch (const std::length_error&) {
   }
   // NOLINTEND(bugprone-empty-catch)
-  --depth;
+  if (--depth == 0) largestBlock = kLargestBlock;
 }
+
+void refuseAbove(size_t bytes) { largestBlock = bytes; }
 
 }  // namespace ocellus::fuzz

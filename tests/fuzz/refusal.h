@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 #include "base/function_ref.h"
 
 namespace ocellus::fuzz {
@@ -8,5 +10,8 @@ namespace ocellus::fuzz {
 /// Inside, large allocations fail as they do in a full wasm heap. That keeps each case quick, and tries the paths
 /// that unwind from it.
 void mayRefuse(FunctionRef<void()> body);
+
+/// Lowers the size at which allocations fail, until the outermost `mayRefuse` returns.
+void refuseAbove(size_t bytes);
 
 }  // namespace ocellus::fuzz
